@@ -1,0 +1,1 @@
+"""The `wellworn` command, and the only package that wires services together."""

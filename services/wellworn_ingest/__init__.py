@@ -1,0 +1,1 @@
+"""The ingest service: authenticates senders and hands their fixes on."""

@@ -1,0 +1,1 @@
+"""The model service: rebuilds the model and publishes it."""

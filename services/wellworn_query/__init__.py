@@ -1,0 +1,1 @@
+"""The query service: answers from a model held in memory."""

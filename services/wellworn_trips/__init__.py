@@ -1,0 +1,1 @@
+"""The trips service: fixes in, stays and trips out."""

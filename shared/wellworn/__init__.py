@@ -1,0 +1,1 @@
+"""Wellworn: learn where to go from where people really went."""

@@ -1,0 +1,45 @@
+"""Named places that the operator supplies."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class CatalogPlace:
+    """A place in its own right: it keeps its id, and can always be named in a query."""
+
+    id: str
+    name: str | None
+    category: str | None
+    lat: float
+    lon: float
+
+
+@dataclass(frozen=True)
+class Label:
+    """A name from a map extract. It names a discovered place, and is never a place by itself."""
+
+    id: str
+    name: str
+    category: str | None
+    lat: float
+    lon: float
+    outline: bytes | None = None  # WKB polygon in (lon, lat), for parks, campuses and buildings
+
+
+@dataclass(frozen=True)
+class PlaceEdit:
+    """The operator's say on one place. The position finds the place again should its id ever change."""
+
+    id: str
+    lat: float
+    lon: float
+    name: str | None = None
+    category: str | None = None
+    hidden: bool = False
+
+
+@dataclass(frozen=True)
+class Catalog:
+    places: tuple[CatalogPlace, ...] = ()
+    labels: tuple[Label, ...] = ()
+    edits: tuple[PlaceEdit, ...] = ()

@@ -1,0 +1,1 @@
+"""From many travellers' stays to places, their interest and the routes between them."""

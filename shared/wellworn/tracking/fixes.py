@@ -1,0 +1,69 @@
+"""A fix is one GPS reading. Fixes travel, and are stored, as packed arrays."""
+
+from collections import Counter
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from wellworn.times import HOUR_S
+
+FIX = np.dtype([("time", "<i8"), ("lat_e7", "<i4"), ("lon_e7", "<i4"), ("accuracy_m", "<u2")])
+Fixes = NDArray[np.void]
+
+E7 = 10_000_000
+UNKNOWN_ACCURACY = 0
+EARLIEST_TIME = 631_152_000  # 1990: unset clocks read 1970 or, in a GPS receiver, 1980
+CLOCK_SLACK_S = HOUR_S
+
+
+def no_fixes() -> Fixes:
+    return np.empty(0, FIX)
+
+
+def pack_fixes(
+    *, time: ArrayLike, lat: ArrayLike, lon: ArrayLike, accuracy_m: ArrayLike = UNKNOWN_ACCURACY
+) -> tuple[Fixes, Counter[str]]:
+    """Columns in seconds, degrees and metres as fixes, and a count by reason of the rows that are none.
+
+    An accuracy that is missing (NaN) or not above zero is unknown.
+    """
+    times, lats, lons = (np.asarray(column, dtype=np.float64) for column in (time, lat, lon))
+    accuracy = np.broadcast_to(np.asarray(accuracy_m, dtype=np.float64), times.shape)
+    on_earth = (np.abs(lats) <= 90) & (np.abs(lons) <= 180)
+    kept = on_earth & (np.abs(times) < 2**53)
+    fixes = np.empty(np.count_nonzero(kept), FIX)
+    fixes["time"] = np.floor(times[kept])
+    fixes["lat_e7"] = np.rint(lats[kept] * E7)
+    fixes["lon_e7"] = np.rint(lons[kept] * E7)
+    fixes["accuracy_m"] = np.ceil(np.minimum(np.fmax(accuracy[kept], UNKNOWN_ACCURACY), 2**16 - 1))
+    reasons = Counter(
+        impossible_position=int((~on_earth).sum()), impossible_time=int((on_earth & ~kept).sum())
+    )
+    return fixes, +reasons
+
+
+def screen_fixes(fixes: Fixes, *, now: float) -> tuple[Fixes, Counter[str]]:
+    """Sets aside, each under its first reason, the fixes that no working receiver reports."""
+    time, lat, lon = fixes["time"], fixes["lat_e7"].astype(np.int64), fixes["lon_e7"].astype(np.int64)
+    faults = {
+        "impossible_position": (np.abs(lat) > 90 * E7) | (np.abs(lon) > 180 * E7),
+        "null_island": (lat == 0) & (lon == 0),
+        "clock_in_past": time < EARLIEST_TIME,
+        "clock_in_future": time > now + CLOCK_SLACK_S,
+    }
+    kept = np.ones(len(fixes), dtype=bool)
+    reasons: Counter[str] = Counter()
+    for reason, faulty in faults.items():
+        if count := int(np.count_nonzero(kept & faulty)):
+            reasons[reason] = count
+            kept &= ~faulty
+    return (fixes[kept] if reasons else fixes), reasons
+
+
+def in_order(fixes: Fixes) -> Fixes:
+    """Sorted by time, one fix a second. The smallest (lat, lon) wins, so arrival order cannot matter."""
+    time = fixes["time"]
+    if (time[1:] > time[:-1]).all():
+        return fixes
+    ordered = fixes[np.lexsort((fixes["accuracy_m"], fixes["lon_e7"], fixes["lat_e7"], time))]
+    return ordered[np.r_[True, np.diff(ordered["time"]) > 0]]
