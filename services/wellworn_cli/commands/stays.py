@@ -1,0 +1,53 @@
+"""`wellworn stays`: stay detection on files, with no server."""
+
+import csv
+import sys
+import time
+from typing import Annotated
+
+import typer
+
+from wellworn_cli import reading
+
+_UNNAMED_USER = "me"
+
+
+def stays(
+    paths: reading.Paths,
+    plain: Annotated[
+        bool, typer.Option("--plain", help="The paper's definition, with no handling of noise or devices.")
+    ] = False,
+    user: reading.User = None,
+    zone: reading.Zone = None,
+    day_first: reading.DayFirst = None,
+    columns: reading.Columns = None,
+    encoding: reading.Encoding = None,
+) -> None:
+    """Print the stays in history files as CSV. Needs no server."""
+    from wellworn.formats.cells import inert
+    from wellworn.formats.histories import Histories
+    from wellworn.times import iso
+
+    options = reading.read_options(
+        user=user, zone=zone, day_first=day_first, columns=columns, encoding=encoding
+    )
+    files = reading.Reading(paths, options)
+    with Histories(plain=plain, now=time.time()) as histories:
+        for records in files:
+            files.skipped += histories.add(records.user or _UNNAMED_USER, records)
+        out = csv.writer(sys.stdout, lineterminator="\n")
+        out.writerow(["user", "arrived", "left", "lat", "lon", "fixes"])
+        for name, found in histories.stays():
+            out.writerows(
+                (inert(name), iso(arrived), iso(left), _degrees(lat), _degrees(lon), fixes)
+                for arrived, left, lat, lon, fixes in found[
+                    ["arrived", "left", "lat", "lon", "fixes"]
+                ].tolist()
+            )
+    files.finish()
+
+
+def _degrees(value: float) -> str:
+    """Six decimals, about 10 cm, without trailing zeros or an exponent."""
+    text = f"{value:z.6f}".rstrip("0")
+    return f"{text}0" if text.endswith(".") else text

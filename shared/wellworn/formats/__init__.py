@@ -1,0 +1,1 @@
+"""Reading location histories and catalogs from files, and writing exports."""

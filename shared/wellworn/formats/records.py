@@ -1,0 +1,161 @@
+"""What every reader is told, and what it gives back."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+
+from wellworn.errors import InvalidInput
+from wellworn.formats.columns import ROLES
+from wellworn.tracking.fixes import UNKNOWN_ACCURACY, Fixes, no_fixes, pack_fixes
+from wellworn.tracking.stays import READY_MADE, STAY, CheckIn, Stays, name_key, no_stays, with_local_time
+
+BATCH_FIXES = 200_000
+CALENDAR_S = (-(2**35), 2**37)  # about the years 900 to 6300, in which any zone's date can be written
+
+
+class Unrelated(InvalidInput):
+    """Not what was asked for: passed over inside a folder or archive, and a failure when named."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Settles what a file leaves open."""
+
+    zone: str | None = None  # of times that name none
+    day_first: bool | None = None
+    user: str | None = None  # owns everything read, as long as the data names no more than one person
+    columns: Mapping[str, str] = field(default_factory=dict)  # role to header
+    encoding: str = "utf-8-sig"  # of CSV
+    id_prefix: str = ""  # keeps apart the place and trip ids of sources that each count from 1
+
+    def __post_init__(self) -> None:
+        try:
+            if self.zone is not None:
+                ZoneInfo(self.zone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise InvalidInput(
+                f"{self.zone!r} is not a time zone; give a name such as UTC or Europe/Vienna"
+            ) from None
+        try:
+            "text".encode(self.encoding)
+        except (LookupError, ValueError):
+            raise InvalidInput(
+                f"{self.encoding!r} is not a text encoding; give a name such as cp1252 or utf-16"
+            ) from None
+        if unknown := sorted(self.columns.keys() - ROLES.keys()):
+            raise InvalidInput(f"{unknown[0]!r} is not a column's role; choose from {', '.join(ROLES)}")
+
+    def epoch_s(self, moment: datetime | None) -> float | None:
+        """For formats whose own rule is UTC, which therefore holds unless `zone` says otherwise."""
+        if moment is None:
+            return None
+        return (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(self.zone or "UTC"))).timestamp()
+
+
+@dataclass(frozen=True)
+class Records:
+    """A batch from one file, user and device. It may hold nothing but a count of skipped rows."""
+
+    source: str
+    user: str | None = None
+    device: str = ""
+    fixes: Fixes = field(default_factory=no_fixes)
+    stays: Stays = field(default_factory=no_stays)
+    check_ins: list[CheckIn] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def count(self) -> int:
+        return len(self.fixes) + len(self.stays) + len(self.check_ins)
+
+
+@dataclass(frozen=True)
+class FailedFile:
+    """Batches read from the file before it failed are good, and reading them again does no harm."""
+
+    source: str
+    message: str
+
+
+@dataclass(frozen=True)
+class GivenStay:
+    """A stay as a file states it. The fields after `lon` come from our own exports."""
+
+    arrived: float | None
+    left: float | None
+    lat: float | None
+    lon: float | None
+    fixes: int = 0
+    track: int | None = None  # the device's, unless given
+    place: int = 0
+    trip: int = 0
+    flags: int = READY_MADE
+
+
+class Collector:
+    """Packs the rows of a file, given one at a time, into batches. Counts the rows that it cannot use."""
+
+    def __init__(self, source: str, user: str | None = None) -> None:
+        self.skipped: Counter[str] = Counter()
+        self._source = source
+        self._user = user
+        self._fixes: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
+        self._stays: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
+        self._held = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self._held >= BATCH_FIXES
+
+    def add_fix(
+        self,
+        time: float | None,
+        *,
+        lat: float | None,
+        lon: float | None,
+        accuracy_m: float | None = None,
+        device: str = "",
+    ) -> None:
+        if lat is None or lon is None:
+            self.skipped["no_position"] += 1
+        elif time is None:
+            self.skipped["no_time"] += 1
+        else:
+            self._fixes[device].append((time, lat, lon, accuracy_m or UNKNOWN_ACCURACY))
+            self._held += 1
+
+    def add_stay(self, stay: GivenStay, device: str = "") -> None:
+        if stay.lat is None or stay.lon is None:
+            self.skipped["no_position"] += 1
+        elif stay.arrived is None or stay.left is None:
+            self.skipped["no_time"] += 1
+        elif not (abs(stay.lat) <= 90 and abs(stay.lon) <= 180):
+            self.skipped["impossible_position"] += 1
+        elif fault := span_fault(stay.arrived, stay.left):
+            self.skipped[fault] += 1
+        else:
+            track = name_key(device) if stay.track is None else stay.track
+            extent = (stay.arrived // 1, stay.left // 1, stay.lat, stay.lon)
+            self._stays[device].append((*extent, stay.fixes, 0, track, stay.place, stay.trip, stay.flags))
+            self._held += 1
+
+    def drain(self) -> Iterator[Records]:
+        for device in dict.fromkeys([*self._fixes, *self._stays]):
+            time, lat, lon, accuracy_m = np.array(self._fixes.pop(device, []), np.float64).reshape(-1, 4).T
+            fixes, skipped = pack_fixes(time=time, lat=lat, lon=lon, accuracy_m=accuracy_m)
+            stays = with_local_time(np.array(self._stays.pop(device, []), STAY))
+            yield Records(self._source, self._user, device, fixes, stays, skipped=skipped)
+        if self.skipped:
+            yield Records(self._source, self._user, skipped=self.skipped)
+        self.skipped, self._held = Counter(), 0
+
+
+def span_fault(arrived: float, left: float) -> str | None:
+    """Why these cannot be the ends of a stay or check-in, if they cannot."""
+    if not all(CALENDAR_S[0] < time < CALENDAR_S[1] for time in (arrived, left)):
+        return "impossible_time"
+    return "ends_before_it_starts" if left < arrived else None
