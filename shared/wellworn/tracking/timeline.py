@@ -1,0 +1,136 @@
+"""One person is in one spot at a time, whatever their devices and imported files say."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from wellworn.arrays import Floats, Mask
+from wellworn.geo import chord, unit_vectors
+from wellworn.times import MINUTE_S
+from wellworn.tracking.stays import CHECK_IN, INFERRED, OPEN, STAY, StayRules, Stays, has_flag
+
+_SAME_SPOT = chord(StayRules().radius_m)
+_TOUCHING_S = 2 * MINUTE_S  # too short for an errand
+_EDGE_S = 30 * MINUTE_S  # how far two sources may differ on when a stay ended
+
+
+class Timeline(NamedTuple):
+    stays: Stays  # by arrival. Only check-ins may overlap anything.
+    left_behind: Stays  # of a device that lay in one spot while its owner was seen in another
+
+
+def reconcile(stays: Stays) -> Timeline:
+    """A user's records, from any devices and files and in any order, as one timeline.
+
+    Records of one spot that overlap or touch become one. Of two that contradict each other, one is
+    left behind whole; if only their edges overlap, the earlier is trimmed. Check-ins pass through.
+    """
+    ordered = _sorted_distinct(stays)
+    is_check_in = has_flag(ordered, CHECK_IN)
+    spans, left_behind = ordered[~is_check_in], ordered[:0]
+    if _tangled(spans):
+        points = unit_vectors(spans["lat"], spans["lon"])
+        contradicted = _contradicted(spans, points)
+        spans, left_behind = _joined(spans[~contradicted], points[~contradicted]), spans[contradicted]
+    spans["flags"][:-1] &= ~np.uint8(OPEN)  # a later stay has ended them
+    if is_check_in.any():
+        spans = _sorted_distinct(np.concatenate([spans, ordered[is_check_in]]))
+    return Timeline(spans, left_behind)
+
+
+def _sorted_distinct(stays: Stays) -> Stays:
+    """Every field takes part in the order, so that ties never depend on the input's."""
+    arrived = stays["arrived"]
+    if (arrived[1:] > arrived[:-1]).all():
+        return stays
+    ordered = stays[np.lexsort([stays[field] for field in reversed(STAY.names or ())])]
+    return ordered[np.r_[True, ordered[1:] != ordered[:-1]]]
+
+
+def _tangled(stays: Stays) -> bool:
+    gaps_s = stays["arrived"][1:] - stays["left"][:-1]
+    close = np.flatnonzero(gaps_s <= _TOUCHING_S)
+    if not len(close):
+        return False
+    before, after = unit_vectors(stays["lat"][[close, close + 1]], stays["lon"][[close, close + 1]])
+    return bool((gaps_s < 0).any() or (np.linalg.norm(after - before, axis=1) <= _SAME_SPOT).any())
+
+
+def _contradicted(stays: Stays, points: Floats) -> Mask:
+    """The loser of each contradiction: the stay of a device that never moves, or else the longer."""
+    arrived, left, track = (stays[field].tolist() for field in ("arrived", "left", "track"))
+    lasted_s = (stays["left"] - stays["arrived"]).tolist()
+    doubt = list(zip(_never_moves(stays, points).tolist(), lasted_s, strict=True))
+    spots = points.tolist()
+
+    def contradict(earlier: int, later: int) -> bool:
+        overlap_s = min(left[earlier], left[later]) - arrived[later]
+        at_edge = overlap_s <= _EDGE_S and 2 * overlap_s < min(lasted_s[earlier], lasted_s[later])
+        return not at_edge and math.dist(spots[earlier], spots[later]) > _SAME_SPOT
+
+    lost = np.zeros(len(stays), dtype=bool)
+    under_way: dict[int, int] = {}  # by track
+    for new in range(len(stays)):
+        under_way = {key: old for key, old in under_way.items() if left[old] > arrived[new] and not lost[old]}
+        rivals = [old for old in under_way.values() if contradict(old, new)]
+        if any(doubt[old] < doubt[new] for old in rivals):
+            lost[new] = True
+            continue
+        for old in rivals:
+            lost[old] = True
+        own = under_way.get(track[new])
+        if own is None or lost[own] or left[own] < left[new]:
+            under_way[track[new]] = new
+    return lost
+
+
+def _never_moves(stays: Stays, points: Floats) -> Mask:
+    _, first, device = np.unique(stays["track"], return_index=True, return_inverse=True)
+    elsewhere = np.linalg.norm(points - points[first[device]], axis=1) > _SAME_SPOT
+    return np.asarray(np.bincount(device, weights=elsewhere)[device] == 0)
+
+
+@dataclass(slots=True)
+class _Span:
+    """Records joined so far. The longest of them, `row`, gives the position."""
+
+    row: int
+    longest_s: int
+    spot: list[float]
+    arrived: int
+    left: int
+    fixes: int
+    flags: int
+
+    def joined(self, later: "_Span") -> "_Span":
+        main = later if later.longest_s > self.longest_s else self
+        last = max(self, later, key=lambda span: (span.left, span.flags & OPEN))
+        if later.arrived < self.left:  # the same fixes may be behind both
+            fixes, flags = max(self.fixes, later.fixes), main.flags
+        else:
+            fixes, flags = self.fixes + later.fixes, main.flags | (self.flags | later.flags) & INFERRED
+        flags = flags & ~OPEN | last.flags & OPEN
+        return _Span(main.row, main.longest_s, main.spot, self.arrived, last.left, fixes, flags)
+
+
+def _joined(stays: Stays, points: Floats) -> Stays:
+    spans: list[_Span] = []
+    records = stays[["arrived", "left", "fixes", "flags"]].tolist()
+    for row, (spot, (arrived, left, fixes, flags)) in enumerate(zip(points.tolist(), records, strict=True)):
+        span = _Span(row, left - arrived, spot, arrived, left, fixes, flags)
+        while (
+            spans
+            and span.arrived - spans[-1].left <= _TOUCHING_S
+            and math.dist(spans[-1].spot, span.spot) <= _SAME_SPOT
+        ):
+            span = spans.pop().joined(span)
+        if spans:
+            spans[-1].left = min(spans[-1].left, span.arrived)
+        spans.append(span)
+    joined = stays[[span.row for span in spans]]
+    for field in ("arrived", "left", "flags"):
+        joined[field] = [getattr(span, field) for span in spans]
+    joined["fixes"] = np.minimum([span.fixes for span in spans], np.iinfo(np.uint32).max)
+    return joined

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+from wellworn.tracking.stays import CHECK_IN, OPEN, READY_MADE, STAY, has_flag, no_stays
+from wellworn.tracking.timeline import reconcile
+
+PHONE, TABLET = 1, 2
+HOME_M, OFFICE_M, CAFE_M = 0, 3000, 5000
+
+
+def stay(start_h, end_h, north_m, track=PHONE, flags=0, place=0):
+    return (round(start_h * 3600), round(end_h * 3600), north_m / 111_195, 9, 10, 0, track, place, 0, flags)
+
+
+def timeline_of(*records):
+    return reconcile(np.array(list(records), STAY))
+
+
+def outline(stays):
+    return [(s["arrived"] / 3600, s["left"] / 3600, round(s["lat"] * 111_195)) for s in stays]
+
+
+def test_no_records_give_an_empty_timeline():
+    assert [len(part) for part in reconcile(no_stays())] == [0, 0]
+
+
+def test_one_devices_history_is_only_sorted():
+    records = np.array([stay(0, 8, HOME_M), stay(9, 17, OFFICE_M), stay(17, 18, CAFE_M)], STAY)
+    assert reconcile(records[::-1]).stays.tobytes() == records.tobytes()
+
+
+def test_two_records_of_one_stay_become_one_without_doubling_its_fixes():
+    stays, _ = timeline_of(stay(1, 3, 0), stay(1.5, 3.25, 60, flags=READY_MADE))
+    assert outline(stays) == [(1, 3.25, 0)]
+    assert stays["fixes"].tolist() == [10]
+
+
+def test_a_stay_in_two_touching_pieces_is_open_only_if_the_last_piece_is():
+    ended, _ = timeline_of(stay(1, 3, 0, flags=OPEN), stay(3.01, 4, 20))
+    going_on, _ = timeline_of(stay(1, 3, 0), stay(3.01, 4, 20, flags=OPEN))
+    assert outline(ended) == outline(going_on) == [(1, 4, 0)]
+    assert (ended["flags"][0], going_on["flags"][0], ended["fixes"][0]) == (0, OPEN, 20)
+
+
+def test_an_errand_keeps_two_stays_at_one_spot_apart():
+    assert len(timeline_of(stay(1, 3, 0), stay(3.1, 4, 0)).stays) == 2
+
+
+def test_a_tablet_at_home_is_left_behind_whole():
+    phone = [stay(0, 8, HOME_M), stay(9, 17, OFFICE_M), stay(18, 24, HOME_M)]
+    stays, left_behind = timeline_of(stay(0, 24, 10, TABLET), *phone)
+    assert outline(stays) == [(0, 8, HOME_M), (9, 17, OFFICE_M), (18, 24, HOME_M)]
+    assert outline(left_behind) == [(0, 24, 10)]
+
+
+def test_a_tablet_that_wakes_for_an_hour_does_not_erase_the_working_day():
+    stays, _ = timeline_of(stay(0, 8, HOME_M), stay(9, 17, OFFICE_M), stay(11, 12, HOME_M, TABLET))
+    assert outline(stays) == [(0, 8, HOME_M), (9, 17, OFFICE_M)]
+
+
+def test_overlapping_edges_are_trimmed():
+    stays, left_behind = timeline_of(stay(1, 3.1, OFFICE_M), stay(3, 4, CAFE_M, TABLET))
+    assert outline(stays) == [(1, 3, OFFICE_M), (3, 4, CAFE_M)]
+    assert len(left_behind) == 0
+
+
+def test_check_ins_contradict_nothing_and_only_exact_repeats_collapse():
+    photos = [stay(2, 2, CAFE_M, flags=CHECK_IN, place=place) for place in (8, 7, 8)]
+    stays, left_behind = timeline_of(stay(1, 3, HOME_M), *photos)
+    assert stays["place"].tolist() == [0, 7, 8]
+    assert len(left_behind) == 0
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_records_in_any_order_give_one_settled_timeline_without_overlaps(seed):
+    rng = np.random.default_rng(seed)
+    records = np.array(
+        [
+            stay(start, start + rng.choice([0, 0.25, 1, 6]), 130 * rng.integers(5), rng.integers(3), flags)
+            for start, flags in zip(
+                rng.integers(200, size=60) / 4, rng.choice([0, 0, OPEN, CHECK_IN], 60), strict=True
+            )
+        ],
+        STAY,
+    )
+    stays, _ = reconcile(records)
+    spans = stays[~has_flag(stays, CHECK_IN)]
+    assert (spans["arrived"][1:] >= spans["left"][:-1]).all()
+    assert (spans["left"] >= spans["arrived"]).all()
+    assert reconcile(rng.permutation(np.tile(records, 2))).stays.tobytes() == stays.tobytes()
+    assert reconcile(stays).stays.tobytes() == stays.tobytes()
