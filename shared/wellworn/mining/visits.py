@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from wellworn.arrays import Ints
+from wellworn.mining.groups import run_starts
 
 
 @dataclass(frozen=True)
@@ -10,7 +13,7 @@ class Visits:
     """Parallel columns, sorted by user and then time. Within a trip, neighbours are at different places."""
 
     user: Ints  # index of the traveller
-    place: Ints  # index into the atlas's places, always of the finest level
+    place: Ints  # index into the atlas's places, of the finest level unless made by `to_regions`
     trip: Ints  # never decreases, and no two users share one
     arrived: Ints
     left: Ints
@@ -18,3 +21,28 @@ class Visits:
 
     def __len__(self) -> int:
         return len(self.place)
+
+    def to_regions(self, region_of: Ints) -> "Visits":
+        """The same trips on a coarser level, where a run of visits within one region is one visit."""
+        region = region_of[self.place]
+        firsts = np.flatnonzero(run_starts(self.trip, region))
+        return Visits(
+            user=self.user[firsts],
+            place=region[firsts],
+            trip=self.trip[firsts],
+            arrived=self.arrived[firsts],
+            left=np.maximum.reduceat(self.left, firsts),
+            utc_offset_s=self.utc_offset_s[firsts],
+        )
+
+    def with_users(self, new_index: Ints) -> "Visits":
+        """The same visits with the users numbered anew."""
+        order = np.argsort(new_index[self.user], kind="stable")
+        return Visits(
+            user=new_index[self.user[order]],
+            place=self.place[order],
+            trip=np.cumsum(run_starts(self.trip[order])) - 1,
+            arrived=self.arrived[order],
+            left=self.left[order],
+            utc_offset_s=self.utc_offset_s[order],
+        )

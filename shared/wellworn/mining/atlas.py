@@ -1,0 +1,66 @@
+"""Everything that is mined from many travellers and may be shown to any of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wellworn.arrays import Floats, Ints
+from wellworn.geo import Area
+from wellworn.mining.area_index import AreaIndex
+from wellworn.mining.experts import Experts
+from wellworn.mining.histories import own_history
+from wellworn.mining.places import FINEST, Places
+from wellworn.mining.sequences import Sequences
+from wellworn.mining.sites import Locator, Site, site_vectors
+from wellworn.mining.visits import Visits
+from wellworn.tracking.stays import Stays
+from wellworn.traveller import Traveller
+
+
+@dataclass(frozen=True)
+class PlaceScores:
+    """Row r of a two-dimensional score is conditioned on each place's region of level r."""
+
+    interest: Floats  # shape (3, places): HITS with each visitor once
+    hits: Floats  # shape (3, places): HITS on raw counts, as printed
+    count: Floats  # visitors
+    frequency: Floats  # visitors a day
+
+
+@dataclass(frozen=True)
+class Atlas:
+    places: Places
+    scores: PlaceScores
+    pairs: Sequences  # the transition graphs of all levels
+    triples: Sequences
+    experts: Experts
+    hidden: tuple[Site, ...]  # never shown: they keep their ids, and their stays from their neighbours
+    trip_gap_s: int
+    missing: str | None  # why there is nothing to show
+
+    def locate(self, stays: Stays) -> Ints:
+        """The finest place of each stay or check-in, or -1."""
+        place = self._locator.locate(stays)
+        place[place >= self.places.finest_count] = -1
+        return place
+
+    def visits_of(self, traveller: Traveller) -> Visits:
+        """All of one person's visits, routine and private ones too: for answers that only they see."""
+        history = own_history(traveller)
+        return history.visits(self.locate(history.stays), self.trip_gap_s)
+
+    def within(self, area: Area | None, level: int = FINEST) -> Ints:
+        """The places of a level whose centres lie in the area, in ascending order."""
+        return self._area_indexes[level].within(area)
+
+    @cached_property
+    def _locator(self) -> Locator:
+        finest = self.places.finest_count
+        ids = self.places.ids[:finest] + tuple(site.id for site in self.hidden)
+        return Locator(ids, np.concatenate([self.places.vectors[:finest], site_vectors(self.hidden)]))
+
+    @cached_property
+    def _area_indexes(self) -> list[AreaIndex]:
+        levels = [np.flatnonzero(self.places.level == level) for level in range(FINEST + 1)]
+        return [AreaIndex(rows, self.places.lat[rows], self.places.lon[rows]) for rows in levels]

@@ -1,0 +1,113 @@
+"""From everybody's stays to an atlas. Every privacy rule is applied here, so that no route can forget."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wellworn.arrays import Floats, Ints
+from wellworn.catalog import Catalog
+from wellworn.geo import arc_m, unit_vectors
+from wellworn.mining.atlas import Atlas, PlaceScores
+from wellworn.mining.experts import find_experts
+from wellworn.mining.groups import count_people, medians
+from wellworn.mining.histories import Histories, gather
+from wellworn.mining.interest import regional_hits
+from wellworn.mining.layout import Layout, lay_out
+from wellworn.mining.places import CITY, DISTRICT, FINEST, ROOT, Places, ancestors_of
+from wellworn.mining.profiles import busy_hours, typical_dwell_s, visitors_a_day
+from wellworn.mining.rules import MiningRules
+from wellworn.mining.sequences import join_sequences, mine_sequences
+from wellworn.mining.sites import PLACE_RADIUS_M, site_vectors
+from wellworn.mining.visits import Visits
+from wellworn.traveller import Traveller
+
+_NO_CATALOG, _DEFAULT_RULES = Catalog(), MiningRules()
+_RADIUS_STEP_M = 50.0
+
+
+def mine(
+    travellers: Sequence[Traveller],
+    catalog: Catalog = _NO_CATALOG,
+    previous: Atlas | None = None,
+    rules: MiningRules = _DEFAULT_RULES,
+) -> tuple[Atlas, Visits]:
+    """The atlas, and the visits that it rests on. Places keep the ids that they had in `previous`.
+
+    The order of `travellers` changes nothing but the visits' `user`, which indexes it.
+    """
+    by_id = sorted(range(len(travellers)), key=lambda index: travellers[index].id)
+    travellers = [travellers[index] for index in by_id]
+    histories, homes = gather(travellers, rules)
+    layout = lay_out(histories, homes, catalog, previous, rules)
+    visits = histories.visits(layout.place, rules.trip_gap_s)
+
+    ancestors = ancestors_of(layout.tree.level, layout.tree.parent)
+    levels = [visits, *(visits.to_regions(ancestors[level]) for level in (DISTRICT, CITY, ROOT))]
+    places = _describe(layout, histories, levels, rules)
+    ranked = levels[:-1]  # the root has no region to be ranked in
+    scores = [regional_hits(level, places) for level in ranked]
+    raw_scores = [regional_hits(level, places, count_repeats=True).interest for level in ranked]
+    sequences = [mine_sequences(*each, rules.min_travellers) for each in zip(ranked, scores, strict=True)]
+    frequency = np.select(
+        [places.level == level for level in (FINEST, DISTRICT, CITY)],
+        [visitors_a_day(level, places.visitors) for level in ranked],
+    )
+    atlas = Atlas(
+        places=places,
+        scores=PlaceScores(
+            interest=np.sum([score.interest for score in scores], axis=0),
+            hits=np.sum(raw_scores, axis=0),
+            count=places.visitors.astype(np.float64),
+            frequency=frequency,
+        ),
+        pairs=join_sequences([pairs for pairs, _ in sequences]),
+        triples=join_sequences([triples for _, triples in sequences]),
+        experts=find_experts(travellers, visits, scores[0].experience, places),
+        hidden=layout.hidden,
+        trip_gap_s=rules.trip_gap_s,
+        missing=None if len(visits) else f"no spot has {rules.min_visitors} visitors yet",
+    )
+    return atlas, visits.with_users(np.array(by_id, dtype=np.int64))
+
+
+def _describe(layout: Layout, histories: Histories, levels: list[Visits], rules: MiningRules) -> Places:
+    # Each level's visits are at that level's places alone, so their figures simply add up.
+    tree, size, enough = layout.tree, len(layout.tree.sites), rules.min_visitors
+    return Places(
+        ids=tuple(site.id for site in tree.sites),
+        names=tuple(site.name for site in tree.sites),
+        categories=tuple(site.category for site in tree.sites),
+        lat=np.array([site.lat for site in tree.sites], dtype=np.float64),
+        lon=np.array([site.lon for site in tree.sites], dtype=np.float64),
+        level=tree.level,
+        parent=tree.parent,
+        radius_m=_radii_m(layout, histories, ancestors_of(tree.level, tree.parent)),
+        visitors=np.sum([count_people(level.place, level.user, size) for level in levels], axis=0),
+        dwell_s=np.sum([typical_dwell_s(level, size, enough) for level in levels], axis=0),
+        busy_hours=np.sum([busy_hours(level, size, enough) for level in levels], axis=0, dtype=np.uint8),
+        is_catalog=np.array([site.is_catalog for site in tree.sites], dtype=bool),
+    )
+
+
+def _radii_m(layout: Layout, histories: Histories, ancestors: Ints) -> Floats:
+    """A finest place reaches twice as far as its median stay: the farthest would be one person's.
+
+    A region reaches to the edge of its farthest place.
+    """
+    centres = site_vectors(layout.tree.sites)
+    rows = np.flatnonzero(layout.place >= 0)
+    place, points = (
+        layout.place[rows],
+        unit_vectors(histories.stays["lat"][rows], histories.stays["lon"][rows]),
+    )
+    median_m = medians(place, arc_m(np.linalg.norm(points - centres[place], axis=1)), len(centres))
+    radius_m = np.clip(_rounded_up(2 * median_m), _RADIUS_STEP_M, PLACE_RADIUS_M)
+    finest = np.flatnonzero(layout.tree.level == FINEST)
+    for region in ancestors[:FINEST, finest]:
+        reach_m = arc_m(np.linalg.norm(centres[finest] - centres[region], axis=1)) + radius_m[finest]
+        np.maximum.at(radius_m, region, _rounded_up(reach_m))
+    return radius_m
+
+
+def _rounded_up(length_m: Floats) -> Floats:
+    return np.ceil(length_m / _RADIUS_STEP_M) * _RADIUS_STEP_M

@@ -1,0 +1,97 @@
+"""Everybody's timelines as one table, less what must never reach the shared model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wellworn.arrays import Floats, Ints, Mask
+from wellworn.mining.groups import run_starts
+from wellworn.mining.routine import find_routine
+from wellworn.mining.rules import MiningRules
+from wellworn.mining.visits import Visits
+from wellworn.times import DAY_S
+from wellworn.tracking.stays import CHECK_IN, STAY, Stays, has_flag
+from wellworn.tracking.timeline import reconcile
+from wellworn.tracking.trips import trip_numbers
+from wellworn.traveller import Traveller
+
+_LONGER_THAN_ANY_HISTORY_S = 2**23 * DAY_S
+
+
+@dataclass(frozen=True)
+class Histories:
+    """Parallel columns, sorted by user and then time."""
+
+    stays: Stays
+    user: Ints
+    shared: Mask  # may enter the shared model
+
+    def visits(self, place: Ints, trip_gap_s: int) -> Visits:
+        """The visits made, given each stay's place or -1.
+
+        Trips are cut twice: on the whole timeline, where nights end them, and again on the visits
+        alone, so that stays which were left out cannot bridge the days between two visits.
+        """
+        rows = np.flatnonzero(place >= 0)
+        stays, user, place = self.stays[rows], self.user[rows], place[rows]
+        whole_trip = _trips(self.stays, self.user, trip_gap_s)[rows]
+        trip = np.cumsum(run_starts(whole_trip, _trips(stays, user, trip_gap_s))) - 1
+
+        # A visit lasts to the end of its first unbroken run of records: time spent elsewhere is no part.
+        runs = np.flatnonzero(run_starts(trip, place, rows - np.arange(len(rows))))
+        left = np.maximum.reduceat(stays["left"], runs)
+        is_new = run_starts(trip[runs], place[runs])
+        firsts = runs[is_new]
+        return Visits(
+            user=user[firsts],
+            place=place[firsts],
+            trip=trip[firsts],
+            arrived=stays["arrived"][firsts],
+            left=left[is_new],
+            utc_offset_s=stays["utc_offset_s"][firsts].astype(np.int64),
+        )
+
+
+def own_history(traveller: Traveller) -> Histories:
+    """All of one person's timeline, for answers that only they will see."""
+    stays = reconcile(traveller.stays).stays
+    return Histories(stays, np.zeros(len(stays), dtype=np.int64), np.ones(len(stays), dtype=bool))
+
+
+def gather(travellers: Sequence[Traveller], rules: MiningRules) -> tuple[Histories, Floats]:
+    """The histories, and as unit vectors the homes that no place may give away.
+
+    A home in a private zone, or one known only from a device left there, is protected like any other.
+    """
+    timelines = [reconcile(traveller.stays) for traveller in travellers]
+    stays, user = _table([timeline.stays for timeline in timelines])
+    shared = np.ones(len(stays), dtype=bool)
+    bounds = np.searchsorted(user, np.arange(len(travellers) + 1))
+    for number, traveller in enumerate(travellers):
+        for zone in traveller.private_zones:
+            own = slice(bounds[number], bounds[number + 1])
+            shared[own] &= ~zone.contains(stays["lat"][own], stays["lon"][own])
+    if not rules.drop_routine:
+        return Histories(stays, user, shared), np.empty((0, 3))
+
+    tracked = np.flatnonzero(~has_flag(stays, CHECK_IN))
+    left_behind, owner = _table([timeline.left_behind for timeline in timelines])
+    routine = find_routine(np.concatenate([stays[tracked], left_behind]), np.r_[user[tracked], owner])
+    shared[tracked] &= ~routine.stays[: len(tracked)]
+    return Histories(stays, user, shared), routine.homes
+
+
+def _table(each: list[Stays]) -> tuple[Stays, Ints]:
+    # Joining bytes is many times faster than np.concatenate on small structured arrays.
+    stays = np.frombuffer(b"".join([one.tobytes() for one in each]), STAY)
+    return stays, np.repeat(np.arange(len(each)), [len(one) for one in each])
+
+
+def _trips(stays: Stays, user: Ints, gap_s: int) -> Ints:
+    """Numbers every user's trips in one call, by laying their timelines end to end, whole days apart."""
+    in_line = stays.copy()
+    in_line["arrived"] += user * _LONGER_THAN_ANY_HISTORY_S
+    in_line["left"] += user * _LONGER_THAN_ANY_HISTORY_S
+    in_line["trip"] ^= np.where(stays["trip"], user, 0).astype(np.uint64)  # two users may use one name
+    return np.cumsum(run_starts(user, trip_numbers(in_line, gap_s)))

@@ -1,0 +1,81 @@
+"""The tree of the tree-based hierarchical graph: one root, cities, districts and the finest places."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellworn.arrays import Floats, Ints, Mask
+from wellworn.errors import NotFound
+from wellworn.geo import unit_vectors
+
+ROOT, CITY, DISTRICT, FINEST = range(4)
+LEVEL_NAMES = ("world", "city", "district", "place")
+
+
+@dataclass(frozen=True)
+class Places:
+    """Parallel columns over all levels: the finest places first, then districts, cities and the root."""
+
+    ids: tuple[str, ...]
+    names: tuple[str | None, ...]
+    categories: tuple[str | None, ...]
+    lat: Floats
+    lon: Floats
+    level: Ints
+    parent: Ints  # -1 for the root
+    radius_m: Floats
+    visitors: Ints  # distinct people; 0 for a catalog place with too few
+    dwell_s: Ints  # the typical length of a visit; 0 if too few are known
+    busy_hours: NDArray[np.uint8]  # shape (places, 24): by local hour, in percent of the busiest
+    is_catalog: Mask
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def index(self, id: str) -> int:
+        try:
+            return self._index_of_id[id]
+        except KeyError:
+            raise NotFound(f"There is no place {id!r}. Use an id from /v1/places or the catalog.") from None
+
+    def common_level(self, places: Ints) -> int:
+        """The level of the lowest region that holds all of these places, themselves aside (Figure 9)."""
+        for level in range(int(self.level[places[0]]) - 1, ROOT, -1):
+            regions = self.ancestors[level].take(places)
+            if not np.count_nonzero(regions != regions[0]):
+                return level
+        return ROOT
+
+    @cached_property
+    def finest_count(self) -> int:
+        return int(np.count_nonzero(self.level == FINEST))
+
+    @cached_property
+    def ancestors(self) -> Ints:
+        return ancestors_of(self.level, self.parent)
+
+    @cached_property
+    def visited_within(self) -> Ints:
+        """How many visited places of the finest level each place holds."""
+        visited = np.flatnonzero(self.visitors[: self.finest_count])
+        return np.bincount(self.ancestors[:, visited].ravel(), minlength=len(self))
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return unit_vectors(self.lat, self.lon)
+
+    @cached_property
+    def _index_of_id(self) -> dict[str, int]:
+        return {id: index for index, id in enumerate(self.ids)}
+
+
+def ancestors_of(level: Ints, parent: Ints) -> Ints:
+    """Shape (levels, places): each place's region on every level, itself on its own, and -1 below."""
+    ancestors = np.full((FINEST + 1, len(level)), -1)
+    ancestors[level, np.arange(len(level))] = np.arange(len(level))
+    for below in range(FINEST, ROOT, -1):
+        known = ancestors[below] >= 0
+        ancestors[below - 1, known] = parent[ancestors[below, known]]
+    return ancestors

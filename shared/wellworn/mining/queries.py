@@ -1,0 +1,201 @@
+"""The generic recommendations of Zheng and Xie's section 7.1: the best of whatever is in view."""
+
+import math
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from wellworn.arrays import Floats, Ints
+from wellworn.errors import InvalidInput
+from wellworn.geo import EARTH_RADIUS_M, Area, Circle
+from wellworn.mining.atlas import Atlas
+from wellworn.mining.experts import MIN_PLACES_IN_REGION
+from wellworn.mining.places import CITY, DISTRICT, FINEST, ROOT
+
+PlaceMethod = Literal["interest", "hits", "count", "frequency"]
+SequenceMethod = Literal["classical", "count", "interest", "experience"]
+
+_PLACE_METHODS, _SEQUENCE_METHODS = get_args(PlaceMethod), get_args(SequenceMethod)
+_DISTRICTS_FROM_ZOOM, _FINEST_FROM_ZOOM = 10, 13
+_MAX_UNVISITED_IN_VIEW = 50
+_MIN_EXPERT_VIEW_M = 1_000.0
+_UNVISITED = "In the catalog, with too few visitors to rank yet"
+
+
+class RankedPlace(NamedTuple):
+    place: int
+    score: float
+    reason: str
+
+
+class RankedSequence(NamedTuple):
+    places: list[int]
+    travellers: int
+    score: float
+
+
+class RankedExpert(NamedTuple):
+    name: str
+    score: float
+
+
+def level_at(zoom: float | None) -> int:
+    """The level that suits a web map's zoom, where 0 shows the world and 18 a street."""
+    if zoom is None or zoom >= _FINEST_FROM_ZOOM:
+        return FINEST
+    return DISTRICT if zoom >= _DISTRICTS_FROM_ZOOM else CITY
+
+
+def top_places(
+    atlas: Atlas,
+    *,
+    area: Area | None = None,
+    zoom: float | None = None,
+    method: str = "interest",
+    limit: int = 10,
+) -> list[RankedPlace]:
+    """Catalog places that nobody visits come last, and only once the view is close enough to hold few."""
+    _check_method(method, _PLACE_METHODS)
+    in_view = atlas.within(area, level_at(zoom))
+    visitors = atlas.places.visitors.take(in_view)
+    is_visited = visitors > 0
+    visited, visitors = in_view[is_visited], visitors[is_visited]
+    ranked = []
+    if len(visited):
+        above = atlas.places.common_level(visited)
+        scores = _place_scores(atlas, method, above).take(visited)
+        best = _best(scores, visitors, limit)
+        ranked = [
+            RankedPlace(place, score, _reason(method, people, score))
+            for place, score, people in zip(
+                visited[best].tolist(), scores[best].tolist(), visitors[best].tolist(), strict=True
+            )
+        ]
+    if len(ranked) < limit and len(in_view) - len(visited) <= _MAX_UNVISITED_IN_VIEW:
+        unvisited = in_view[~is_visited][: limit - len(ranked)]
+        ranked += [RankedPlace(place, 0.0, _UNVISITED) for place in unvisited.tolist()]
+    return ranked
+
+
+def rank_in_own_region(atlas: Atlas, place: int) -> RankedPlace:
+    """One place by itself, scored by its interest within its parent."""
+    visitors, level = int(atlas.places.visitors[place]), int(atlas.places.level[place])
+    score = float(atlas.scores.interest[max(level - 1, ROOT), place])
+    return RankedPlace(place, score, _reason("count", visitors, score) if visitors else _UNVISITED)
+
+
+def top_sequences(
+    atlas: Atlas,
+    *,
+    area: Area | None = None,
+    zoom: float | None = None,
+    start: int | None = None,
+    length: int = 2,
+    method: str = "classical",
+    limit: int = 10,
+) -> list[RankedSequence]:
+    """Sequences that lie wholly in the area. A `start` picks the level, and may itself lie outside."""
+    _check_method(method, _SEQUENCE_METHODS)
+    if length not in (2, 3):
+        raise InvalidInput(f"length is {length}, but sequences have 2 or 3 places.")
+    table = atlas.pairs if length == 2 else atlas.triples
+    in_view = atlas.within(area, level_at(zoom) if start is None else int(atlas.places.level[start]))
+    rows = table.starting_at(in_view if start is None else np.array([start]))
+    if area is not None and len(rows):
+        later = table.places[rows, 1:]
+        found = in_view.take(in_view.searchsorted(later), mode="clip") if len(in_view) else -1
+        rows = rows[(found == later).all(axis=1)]
+    if not len(rows):
+        return []
+    stops, travellers = table.places.take(rows, axis=0), table.travellers.take(rows)
+    if start is None:
+        above = atlas.places.common_level(in_view[atlas.places.visitors.take(in_view) > 0])
+    else:
+        above = atlas.places.common_level(stops.ravel())
+    match method:
+        case "classical":
+            scores = table.classical[above].take(rows)
+        case "experience":
+            scores = table.experience[above].take(rows)
+        case "interest":
+            scores = atlas.scores.interest[above].take(stops).sum(axis=1)
+        case _:
+            scores = travellers.astype(np.float64)
+    best = _best(scores, travellers, limit)
+    return list(map(RankedSequence, stops[best].tolist(), travellers[best].tolist(), scores[best].tolist()))
+
+
+def next_places(atlas: Atlas, place: int, *, limit: int = 10) -> list[RankedPlace]:
+    """Where most people go straight from a place. The score is the share of its visitors who have."""
+    visitors = int(atlas.places.visitors[place])
+    return [
+        RankedPlace(stops[1], people / visitors, f"{people} of its {visitors} visitors went here next")
+        for stops, people, _ in top_sequences(atlas, start=place, method="count", limit=limit)
+    ]
+
+
+def top_experts(atlas: Atlas, *, area: Area | None = None, limit: int = 10) -> list[RankedExpert]:
+    """The listed travellers who best know the region that holds the view.
+
+    The answer is always a whole region's, and a view narrower than a district gets none, so that moving
+    a small area about cannot trace where one of them went.
+    """
+    if area is not None and _narrowest_m(area) < _MIN_EXPERT_VIEW_M:
+        return []
+    places, in_view = atlas.places, atlas.within(area)
+    visited = in_view[places.visitors.take(in_view) > 0]
+    if not len(visited):
+        return []
+    region = places.ancestors[places.common_level(visited), visited[0]]
+    while places.visited_within[region] < MIN_PLACES_IN_REGION and places.level[region] != ROOT:
+        region = places.parent[region]
+    first, end = atlas.experts.region.searchsorted([region, region + 1])
+    best = slice(first, min(end, first + limit))
+    return list(map(RankedExpert, atlas.experts.names[best], atlas.experts.score[best].tolist()))
+
+
+def _check_method(method: str, valid: tuple[str, ...]) -> None:
+    if method not in valid:
+        raise InvalidInput(f"There is no method {method!r}. Use one of: {', '.join(valid)}.")
+
+
+def _place_scores(atlas: Atlas, method: str, above: int) -> Floats:
+    scores = atlas.scores
+    match method:
+        case "interest":
+            return np.asarray(scores.interest[above])
+        case "hits":
+            return np.asarray(scores.hits[above])
+        case "frequency":
+            return scores.frequency
+        case _:
+            return scores.count
+
+
+def _reason(method: str, visitors: int, score: float) -> str:
+    people = f"Visited by {visitors} {'person' if visitors == 1 else 'people'}"
+    match method:
+        case "interest":
+            return f"{people}, weighted by how well they know the area"
+        case "hits":
+            return f"{people}, weighted by how well they know the area and how often they came"
+        case "frequency":
+            return f"{people}, or {score:.3g} for each day from the first visit to the last"
+        case _:
+            return people
+
+
+def _best(scores: Floats, people: Ints, limit: int) -> Ints:
+    """The rows of the highest scores. A tie goes to more people, and then to the earlier row."""
+    if len(scores) <= limit:
+        return np.lexsort((-people, -scores))
+    rows = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
+    return rows[np.lexsort((-people[rows], -scores[rows]))[:limit]]
+
+
+def _narrowest_m(area: Area) -> float:
+    if isinstance(area, Circle):
+        return 2 * area.radius_m
+    width = area.east - area.west + (360 if area.east < area.west else 0)
+    shrinkage = math.cos(math.radians((area.south + area.north) / 2))
+    return math.radians(min(width * shrinkage, area.north - area.south)) * EARTH_RADIUS_M

@@ -1,0 +1,14 @@
+"""The choices that shape the shared model. The defaults are the private ones."""
+
+from dataclasses import dataclass
+
+from wellworn.tracking.trips import TRIP_GAP_S
+
+
+@dataclass(frozen=True)
+class MiningRules:
+    min_visitors: int = 5  # distinct people behind a place, its visit length and each of its busy hours
+    min_visitors_near_homes: int = 20  # behind a discovered place where somebody habitually sleeps
+    min_travellers: int = 3  # behind a sequence or a correlated pair
+    drop_routine: bool = True  # False publishes homes and workplaces: for research data only
+    trip_gap_s: int = TRIP_GAP_S
