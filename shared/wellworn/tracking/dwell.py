@@ -1,0 +1,138 @@
+"""A dwell is time spent in one spot so far: a stay, once it has lasted long enough.
+
+It is a handful of running sums, so a month in one spot takes no more room than a minute.
+"""
+
+import numpy as np
+from numba import njit
+
+from wellworn.tracking.points import Point, apart_m, degrees_of, mean_of, weight_of
+from wellworn.tracking.samples import Sample, Samples, end_of, point_of
+from wellworn.tracking.stays import INFERRED, StayRules
+
+_TOTAL = np.dtype([("x", "<f8"), ("y", "<f8"), ("z", "<f8")])
+
+DWELL = np.dtype(
+    [
+        ("arrived", "<i8"),
+        ("left", "<i8"),
+        ("fixes", "<u4"),  # 0 before it begins
+        ("accuracy_m", "<u2"),  # the best of its fixes
+        ("flags", "u1"),
+        ("bounces", "u1"),  # how often reception has gone to the echo and come back
+        ("spot", _TOTAL),  # the weighted sum of its samples
+        ("echo", _TOTAL),  # the same for the spot that reception bounces to, such as a mast
+    ]
+)
+Dwell = np.void
+
+FAR_IN_RADII = 1.5  # as far as indoor reception drifts
+
+_KNOWN_ECHO_BOUNCES = 2
+_ECHO_TAKES_OVER = 1.25  # a margin, so that an even split goes to the spot seen first
+
+_WALK_M, _WALK_M_S = 1500.0, 1.3
+_RIDE_M_S = 6.0  # door to door across a city, waiting included
+_FURTHEST_RIDE_M = 20_000.0  # beyond it, nothing says at which end a silence was spent
+_SILENCE_IN_TRAVELS = 3.0
+
+
+@njit(cache=True)
+def is_stay(dwell: Dwell, rules: StayRules) -> bool:
+    return bool(dwell["fixes"] and dwell["left"] - dwell["arrived"] >= rules.min_stay_s)
+
+
+@njit(cache=True)
+def centre_of(dwell: Dwell) -> Point:
+    return mean_of(_read(dwell["spot"]))
+
+
+@njit(cache=True)
+def extend(dwell: Dwell, sample: Sample, point: Point, rules: StayRules) -> None:
+    if not dwell["fixes"]:
+        dwell["arrived"], dwell["accuracy_m"] = sample["time"], sample["accuracy_m"]
+    elif sample["time"] - dwell["left"] > rules.min_stay_s:
+        dwell["flags"] |= INFERRED
+    dwell["left"] = end_of(sample)
+    dwell["fixes"] += sample["fixes"]
+    dwell["accuracy_m"] = min(dwell["accuracy_m"], sample["accuracy_m"])
+    _add(dwell["spot"], point, sample["weight"])
+
+
+@njit(cache=True)
+def note_bounce(dwell: Dwell, strays: Samples, rules: StayRules) -> None:
+    """Lets samples that were dismissed as noise vote for the echo, by Boyer and Moore's majority vote."""
+    echo = dwell["echo"]
+    for stray in strays:
+        point, weight = point_of(stray), weight_of(_read(echo))
+        if weight and apart_m(point, mean_of(_read(echo))) <= rules.radius_m:
+            _add(echo, point, stray["weight"])
+        elif weight > stray["weight"] + 1:
+            _add(echo, mean_of(_read(echo)), -stray["weight"])
+        else:
+            _write(echo, (0.0, 0.0, 0.0))
+            _add(echo, point, stray["weight"])
+            dwell["bounces"] = 0
+    echo_point = mean_of(_read(echo))
+    if (
+        apart_m(point_of(strays[-1]), echo_point) <= rules.radius_m
+        and apart_m(echo_point, centre_of(dwell)) > FAR_IN_RADII * rules.radius_m
+    ):
+        dwell["bounces"] = min(dwell["bounces"] + 1, _KNOWN_ECHO_BOUNCES)
+
+
+@njit(cache=True)
+def side_with_majority(dwell: Dwell) -> None:
+    """A stay that began on a bounce moves to the spot that has been reported more."""
+    spot, echo = _read(dwell["spot"]), _read(dwell["echo"])
+    if weight_of(echo) > _ECHO_TAKES_OVER * weight_of(spot):
+        _write(dwell["spot"], echo)
+        _write(dwell["echo"], spot)
+
+
+@njit(cache=True)
+def is_at_known_echo(dwell: Dwell, point: Point, rules: StayRules) -> bool:
+    if dwell["bounces"] < _KNOWN_ECHO_BOUNCES:
+        return False
+    return apart_m(point, mean_of(_read(dwell["echo"]))) <= rules.radius_m
+
+
+@njit(cache=True)
+def extend_into_silence(dwell: Dwell, reappearance: Sample, rules: StayRules) -> None:
+    """Infers that the dwell went on, if travel explains only a small part of the silence after it."""
+    silence_s = reappearance["time"] - dwell["left"]
+    if not rules.min_stay_s / 2 < silence_s <= rules.max_gap_s or dwell["accuracy_m"] > rules.radius_m:
+        return
+    way_m = apart_m(centre_of(dwell), point_of(reappearance))
+    travel_s = round(min(way_m, _WALK_M) / _WALK_M_S + max(way_m - _WALK_M, 0.0) / _RIDE_M_S)
+    if (
+        rules.radius_m < way_m <= _FURTHEST_RIDE_M
+        and silence_s >= _SILENCE_IN_TRAVELS * travel_s
+        and silence_s - travel_s > rules.min_stay_s / 2
+    ):
+        dwell["left"] = reappearance["time"] - travel_s
+        dwell["flags"] |= INFERRED
+
+
+@njit(cache=True)
+def write_stay(dwell: Dwell, stay: np.void) -> None:
+    stay["arrived"], stay["left"] = dwell["arrived"], dwell["left"]
+    stay["lat"], stay["lon"] = degrees_of(_read(dwell["spot"]))
+    stay["fixes"], stay["flags"] = dwell["fixes"], dwell["flags"]
+
+
+@njit(cache=True)
+def _read(total: np.void) -> Point:
+    return total["x"], total["y"], total["z"]
+
+
+@njit(cache=True)
+def _write(total: np.void, point: Point) -> None:
+    total["x"], total["y"], total["z"] = point
+
+
+@njit(cache=True)
+def _add(total: np.void, point: Point, weight: float) -> None:
+    total["x"] += weight * point[0]
+    total["y"] += weight * point[1]
+    total["z"] += weight * point[2]

@@ -1,0 +1,68 @@
+"""The detector's second stage: drops the samples that their neighbours discredit, and weighs the rest."""
+
+import numpy as np
+from numba import njit
+
+from wellworn.times import MINUTE_S
+from wellworn.tracking.points import apart_m
+from wellworn.tracking.samples import SAMPLE, Sample, Samples, end_of, point_of
+from wellworn.tracking.stays import StayRules
+
+# The last sample that was kept, and the one that waits to be judged beside its successor.
+NEIGHBOURS = np.dtype([("kept", SAMPLE), ("waiting", SAMPLE)])
+
+_SPIKE_SPEED_M_S = 15.0  # nobody is there and back between two fixes any faster
+_ERROR_IN_ACCURACIES = 2.0  # a stated accuracy holds two fixes in three; twice it holds nearly all
+_HEAVIEST_S = 10 * MINUTE_S  # so that one fix before a long silence cannot outvote many
+
+
+@njit(cache=True)
+def denoise(neighbours: np.void, samples: Samples, rules: StayRules, at_end: bool) -> Samples:
+    """The samples worth keeping, one behind: the last waits in `neighbours`, unless `at_end`."""
+    clean = np.empty(len(samples) + 1, SAMPLE)
+    count = 0
+    kept, waiting = neighbours["kept"], neighbours["waiting"]
+    for index in range(len(samples) + at_end):
+        is_last = index == len(samples)
+        following = waiting if is_last else samples[index]
+        if waiting["fixes"] and _survives(kept, waiting, following, rules):
+            # The phone is where it last was. The last sample of all weighs like the one before it.
+            held_s = waiting["time"] - kept["time"] if is_last else following["time"] - waiting["time"]
+            vagueness = max(1.0, 2 * waiting["accuracy_m"] / rules.radius_m)
+            waiting["weight"] = max(1, min(held_s, _HEAVIEST_S)) / vagueness**2
+            clean[count] = neighbours["kept"] = waiting
+            count += 1
+        neighbours["waiting"] = following
+    return clean[:count]
+
+
+@njit(cache=True)
+def _survives(kept: Sample, sample: Sample, following: Sample, rules: StayRules) -> bool:
+    """Whether to keep `sample`. A vague one may be kept as a sign of life, moved to where `kept` is."""
+    since_s = sample["time"] - end_of(kept)
+    if not kept["fixes"] or since_s > rules.max_gap_s:
+        return True
+    jump_m = apart_m(point_of(kept), point_of(sample))
+    if jump_m <= rules.radius_m:
+        return True
+    accuracy_m = sample["accuracy_m"]
+    if accuracy_m > 2 * kept["accuracy_m"] and jump_m <= _ERROR_IN_ACCURACIES * accuracy_m:
+        if since_s < rules.min_stay_s or jump_m > accuracy_m:
+            return False
+        sample["lat_e7"], sample["lon_e7"] = kept["lat_e7"], kept["lon_e7"]
+        sample["accuracy_m"] = kept["accuracy_m"]
+        return True
+    return bool(2 * accuracy_m < kept["accuracy_m"] or not _is_spike(kept, sample, following))
+
+
+@njit(cache=True)
+def _is_spike(before: Sample, sample: Sample, after: Sample) -> bool:
+    start, tip, end = point_of(before), point_of(sample), point_of(after)
+    out_m, back_m = apart_m(start, tip), apart_m(tip, end)
+    return bool(
+        2 * apart_m(start, end) < min(out_m, back_m)
+        and (
+            out_m > _SPIKE_SPEED_M_S * (sample["time"] - end_of(before))
+            or back_m > _SPIKE_SPEED_M_S * (after["time"] - end_of(sample))
+        )
+    )

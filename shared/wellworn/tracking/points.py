@@ -1,0 +1,52 @@
+"""Positions as points in space, in metres from the Earth's centre, for the compiled detectors.
+
+Straight lines between points know no antimeridian and no pole, and at the scale of a stay they
+equal distances on the ground. A weighted sum of points keeps both their mean and their weight.
+"""
+
+import math
+
+from numba import njit
+
+from wellworn.arrays import Floats
+from wellworn.geo import EARTH_RADIUS_M
+from wellworn.tracking.fixes import E7
+
+Point = tuple[float, float, float]
+
+RADIANS_PER_E7 = math.pi / 180 / E7
+
+
+@njit(cache=True)
+def point_at(lat_e7: int, lon_e7: int) -> Point:
+    lat, lon = lat_e7 * RADIANS_PER_E7, lon_e7 * RADIANS_PER_E7
+    from_axis_m = EARTH_RADIUS_M * math.cos(lat)
+    return from_axis_m * math.cos(lon), from_axis_m * math.sin(lon), EARTH_RADIUS_M * math.sin(lat)
+
+
+@njit(cache=True)
+def row(points: Floats, index: int) -> Point:
+    return points[index, 0], points[index, 1], points[index, 2]
+
+
+@njit(cache=True)
+def apart_m(a: Point, b: Point) -> float:
+    return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2)
+
+
+@njit(cache=True)
+def weight_of(total: Point) -> float:
+    return apart_m(total, (0.0, 0.0, 0.0)) / EARTH_RADIUS_M
+
+
+@njit(cache=True)
+def mean_of(total: Point) -> Point:
+    weight = weight_of(total)
+    return total[0] / weight, total[1] / weight, total[2] / weight
+
+
+@njit(cache=True)
+def degrees_of(total: Point) -> tuple[float, float]:
+    """The (lat, lon) of a point, or of the mean of a sum of points."""
+    x, y, z = total
+    return math.degrees(math.atan2(z, math.hypot(x, y))), math.degrees(math.atan2(y, x))
