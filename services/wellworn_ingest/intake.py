@@ -1,0 +1,148 @@
+"""Screens what a device sent and hands it on. Every route of this service ends here."""
+
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated
+
+import numpy as np
+from fastapi import Depends, Request
+
+from wellworn import metrics
+from wellworn.events import Batch, SendEntries
+from wellworn.storage.accounts import Account
+from wellworn.storage.catalogs import Catalogs
+from wellworn.storage.database import Database
+from wellworn.storage.devices import Devices
+from wellworn.storage.histories import Histories
+from wellworn.storage.models import Models
+from wellworn.tracking.fixes import CLOCK_SLACK_S, Fixes, no_fixes, screen_fixes
+from wellworn.tracking.screening import EARLIEST_CHECK_IN, screen_stays
+from wellworn.tracking.stays import (
+    CHECK_IN,
+    INFERRED,
+    READY_MADE,
+    CheckIn,
+    Stays,
+    check_in_stays,
+    has_flag,
+    no_stays,
+    with_local_time,
+)
+
+MAX_DEVICE_LENGTH = 100
+UNKNOWN_PLACE = "unknown_place"
+
+# Far below Kafka's limit on a record, and small enough for a worker to buffer hundreds.
+_FIXES_PER_RECORD = 10_000
+_STAYS_PER_RECORD = 2_000
+
+
+@dataclass(frozen=True)
+class Report:
+    """What one device said, decoded but not yet screened."""
+
+    device: str = ""
+    fixes: Fixes = field(default_factory=no_fixes)
+    stays: Stays = field(default_factory=no_stays)
+    check_ins: Sequence[CheckIn] = ()
+    unusable: Counter[str] = field(default_factory=Counter)  # what could not even be decoded, by reason
+
+
+@dataclass(frozen=True)
+class Outcome:
+    accepted: int
+    rejected: dict[str, int]
+
+
+class Intake:
+    def __init__(
+        self, database: Database, send: SendEntries, caught_up: Callable[[], Awaitable[None]]
+    ) -> None:
+        """`caught_up` returns once all that was sent before the call has been recorded."""
+        self._send, self.caught_up = send, caught_up
+        self._catalogs, self._models = Catalogs(database), Models(database)
+        self._devices, self.histories = Devices(database), Histories(database)
+
+    async def take(
+        self, account: Account, report: Report, *, app: str, receipt: str | None = None
+    ) -> Outcome:
+        """Returns only once what it accepts is durable; raises `Unavailable` otherwise."""
+        now, device = time.time(), report.device[:MAX_DEVICE_LENGTH]
+        fixes, rejected = screen_fixes(report.fixes, now=now)
+        rejected.update(report.unusable)
+        stays = report.stays
+        if len(stays) or report.check_ins:
+            given = _ready_made(stays, now, rejected)
+            stays = np.concatenate([given, await self._checked_in(report.check_ins, now, rejected)])
+
+        parts = [
+            (fixes[at : at + _FIXES_PER_RECORD].tobytes(), b"")
+            for at in range(0, len(fixes), _FIXES_PER_RECORD)
+        ]
+        parts += [
+            (b"", stays[at : at + _STAYS_PER_RECORD].tobytes())
+            for at in range(0, len(stays), _STAYS_PER_RECORD)
+        ]
+        if parts:
+            await self._send(
+                [
+                    Batch(
+                        user=account.id,
+                        device=device,
+                        app=app,
+                        at=now,
+                        packed_fixes=packed_fixes,
+                        packed_stays=packed_stays,
+                        receipt=receipt,
+                    )
+                    for packed_fixes, packed_stays in parts
+                ]
+            )
+        if rejected or not parts:
+            await self._devices.note(account.id, device, app=app, at=now, rejected=rejected)
+
+        metrics.FIXES_ACCEPTED.labels(app).inc(len(fixes))
+        for reason, count in rejected.items():
+            metrics.FIXES_REJECTED.labels(app, reason).inc(count)
+        return Outcome(accepted=len(fixes) + len(stays), rejected=dict(rejected))
+
+    async def _checked_in(self, check_ins: Sequence[CheckIn], now: float, rejected: Counter[str]) -> Stays:
+        named = list({visit.place for visit in check_ins})
+        positions = {
+            place.id: (place.lat, place.lon) for place in (await self._catalogs.find(named)).values()
+        }
+        positions |= await self._models.positions([place for place in named if place not in positions])
+        usable = []
+        for visit in check_ins:
+            until = visit.time if visit.until is None else visit.until
+            if visit.place not in positions:
+                rejected[UNKNOWN_PLACE] += 1
+            elif visit.time < EARLIEST_CHECK_IN:
+                rejected["clock_in_past"] += 1
+            elif max(visit.time, until) > now + CLOCK_SLACK_S:
+                rejected["clock_in_future"] += 1
+            elif until < visit.time:
+                rejected["ends_before_it_starts"] += 1
+            else:
+                usable.append(visit)
+        return check_in_stays(usable, positions)
+
+
+def _ready_made(stays: Stays, now: float, rejected: Counter[str]) -> Stays:
+    """Local time and flags are never taken on the sender's word."""
+    kept, reasons = screen_stays(stays, now=now)
+    rejected.update(reasons)
+    is_check_in = has_flag(kept, CHECK_IN)
+    kept["flags"] = np.where(is_check_in, CHECK_IN, kept["flags"] & INFERRED | READY_MADE)
+    kept["place"][~is_check_in] = 0
+    return with_local_time(kept)
+
+
+async def _intake_of(request: Request) -> Intake:
+    intake: Intake = request.app.state.intake
+    return intake
+
+
+TheIntake = Annotated[Intake, Depends(_intake_of)]

@@ -1,0 +1,89 @@
+"""Wellworn's own JSON protocol."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Request
+from pydantic import AwareDatetime, Field
+
+from wellworn.errors import InvalidInput
+from wellworn.tracking.fixes import pack_fixes
+from wellworn.tracking.stays import CheckIn
+from wellworn.web.auth import Sender
+from wellworn.web.bodies import MEBIBYTE, JsonBody
+from wellworn_ingest.intake import MAX_DEVICE_LENGTH, UNKNOWN_PLACE, Outcome, Report, TheIntake
+
+MAX_BATCH = 100_000
+MAX_BODY_BYTES = 16 * MEBIBYTE
+
+router = APIRouter(tags=["sending"])
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    time: AwareDatetime
+    lat: float
+    lon: float
+    accuracy_m: float | None = None
+
+
+@dataclass(frozen=True)
+class FixBatch:
+    fixes: Annotated[list[Fix], Field(max_length=MAX_BATCH, fail_fast=True)]
+    device: Annotated[str, Field(max_length=MAX_DEVICE_LENGTH)] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    place: str
+    time: AwareDatetime
+    until: AwareDatetime | None = None
+    trip: Annotated[
+        str | None, Field(description="Visits with one label form one trip, whatever the gaps")
+    ] = None
+
+
+@dataclass(frozen=True)
+class VisitBatch:
+    visits: Annotated[list[Visit], Field(max_length=MAX_BATCH, fail_fast=True)]
+
+
+_FIXES = JsonBody(FixBatch, MAX_BODY_BYTES)
+_VISITS = JsonBody(VisitBatch, MAX_BODY_BYTES)
+
+
+@router.post("/v1/fixes", openapi_extra=_FIXES.openapi, summary="Send GPS fixes")
+async def post_fixes(request: Request, account: Sender, intake: TheIntake) -> Outcome:
+    """In any order, and as often as you like. Impossible fixes are counted by reason; the rest are kept.
+
+    The answer comes once they are durable. After a 503, send the batch again.
+    """
+    batch = await _FIXES.read(request)
+    fixes, unusable = pack_fixes(
+        time=[fix.time.timestamp() for fix in batch.fixes],
+        lat=[fix.lat for fix in batch.fixes],
+        lon=[fix.lon for fix in batch.fixes],
+        accuracy_m=[fix.accuracy_m or 0 for fix in batch.fixes],
+    )
+    return await intake.take(account, Report(batch.device or "", fixes, unusable=unusable), app="api")
+
+
+@router.post("/v1/visits", openapi_extra=_VISITS.openapi, summary="Check in at known places")
+async def post_visits(request: Request, account: Sender, intake: TheIntake) -> Outcome:
+    """A place is known if it is in the catalog or in the model being served."""
+    visits = (await _VISITS.read(request)).visits
+    check_ins = [
+        CheckIn(
+            visit.place,
+            int(visit.time.timestamp()),
+            int(visit.until.timestamp()) if visit.until else None,
+            visit.trip,
+        )
+        for visit in visits
+    ]
+    outcome = await intake.take(account, Report(check_ins=check_ins), app="api")
+    if outcome.rejected.get(UNKNOWN_PLACE) == len(visits):
+        raise InvalidInput(
+            f"visits[0].place: there is no place {visits[0].place[:100]!r}; use an id from /v1/places"
+        )
+    return outcome

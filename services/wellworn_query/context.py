@@ -1,0 +1,43 @@
+"""Everything that the routes work with, wired once."""
+
+from collections import OrderedDict
+from weakref import ref
+
+from wellworn.mining.visits import Visits
+from wellworn.model import Model
+from wellworn.settings import Settings
+from wellworn.storage.accounts import Account, Accounts
+from wellworn.storage.catalogs import Catalogs
+from wellworn.storage.database import Database
+from wellworn.storage.devices import Devices
+from wellworn.storage.histories import Histories
+from wellworn.storage.models import Models
+from wellworn_query.desk import Desk, Submit
+from wellworn_query.shelf import Shelf
+
+_HISTORIES_KEPT = 10_000
+
+
+class Context:
+    def __init__(self, database: Database, submit: Submit, settings: Settings) -> None:
+        self.settings, self.database = settings, database
+        self.accounts, self.histories, self.devices = (
+            Accounts(database),
+            Histories(database),
+            Devices(database),
+        )
+        self.catalogs, self.models = Catalogs(database), Models(database)
+        self.desk = Desk(database, submit)
+        self.shelf = Shelf(self.models)
+        self._visits: OrderedDict[str, tuple[int, ref[Model], Visits]] = OrderedDict()
+
+    async def visits_of(self, account: Account, model: Model) -> Visits:
+        """The user's history as it is now, so that a stay counts before the next rebuild."""
+        known = self._visits.pop(account.id, None)
+        if known is None or known[0] != account.revision or known[1]() is not model:
+            traveller = account.as_traveller(await self.histories.stays(account.id))
+            known = account.revision, ref(model), model.atlas.visits_of(traveller)
+        self._visits[account.id] = known
+        if len(self._visits) > _HISTORIES_KEPT:
+            self._visits.popitem(last=False)
+        return known[2]

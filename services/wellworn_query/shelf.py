@@ -1,0 +1,101 @@
+"""Holds the model being served, and swaps it for each newly published one."""
+
+import asyncio
+import dataclasses
+import time
+from functools import cached_property
+
+import structlog
+
+from wellworn import metrics
+from wellworn.errors import Unavailable
+from wellworn.model import Model, build_model, unpack_model
+from wellworn.storage.models import Models
+
+_LOOK_EVERY_S = 0.25
+_BUILDER_START_S = 10
+
+log = structlog.get_logger(__name__)
+
+
+class Shelf:
+    """A request takes `model` once and keeps it, so a swap never shows halfway."""
+
+    def __init__(self, models: Models) -> None:
+        self._models = models
+        self.model = build_model([], now=int(time.time()))
+        self.version = 0
+        self._unreadable = 0  # a version not worth fetching again
+        self._loading = asyncio.Lock()
+
+    async def refresh(self) -> None:
+        async with self._loading:
+            version = (await self._models.state()).version
+            if version in (0, self.version, self._unreadable):
+                return
+            packed = await self._models.fetch(version)
+            try:
+                self.model = await asyncio.to_thread(_ready_to_serve, packed)
+            except Exception:
+                self._unreadable = version
+                log.exception(
+                    "cannot read the published model; the last one stays in service", version=version
+                )
+                return
+            self.version = version
+            self._report()
+
+    async def follow(self) -> None:
+        while True:
+            await asyncio.sleep(_LOOK_EVERY_S)
+            try:
+                await self.refresh()
+            except Unavailable:
+                await asyncio.sleep(1)
+
+    async def rebuild(self) -> None:
+        """Returns once a model that covers everything stored before the call is being served here."""
+        ticket = await self._models.request_build()
+        expected_by = time.monotonic() + _BUILDER_START_S
+        while (state := await self._models.state()).answered < ticket:
+            if time.monotonic() > expected_by and not await self._models.builder_is_alive():
+                raise Unavailable("the model service is not answering")
+            await asyncio.sleep(0.05)
+        if state.error:
+            raise Unavailable(f"the build failed ({state.error}); model {self.version} stays in service")
+        await self.refresh()
+        if self._unreadable == state.version:
+            raise Unavailable(
+                f"this service cannot read the new model; model {self.version} stays in service"
+            )
+
+    def size(self) -> dict[str, int]:
+        atlas = self.model.atlas
+        return {
+            "travellers": self.model.travellers,
+            "visits": self.model.visits,
+            "places": atlas.places.finest_count,
+            "sequences": len(atlas.pairs.travellers) + len(atlas.triples.travellers),
+        }
+
+    def _report(self) -> None:
+        metrics.MODEL_VERSION.set(self.version)
+        metrics.MODEL_BUILT_AT.set(self.model.built_at)
+        for kind, count in self.size().items():
+            metrics.MODEL_SIZE.labels(kind).set(count)
+
+
+def _ready_to_serve(packed: bytes) -> Model:
+    model = unpack_model(packed)
+    _build_indexes(model)
+    return model
+
+
+def _build_indexes(part: object) -> None:
+    """Evaluates every cached property now, so that no request pays for one."""
+    if dataclasses.is_dataclass(part):
+        for name, member in vars(type(part)).items():
+            if isinstance(member, cached_property):
+                getattr(part, name)
+        for field in dataclasses.fields(part):
+            _build_indexes(getattr(part, field.name))

@@ -1,0 +1,89 @@
+"""The two hand-overs between services, as they are done over Kafka."""
+
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager
+
+from wellworn import kafka
+from wellworn.events import Batch, Entry, encode_entries
+from wellworn.grouping import Grouper
+from wellworn.settings import Settings
+
+_RECORD_BYTES = 200_000  # a worker buffers some hundreds of records
+_ENTRY_OVERHEAD_BYTES = 300
+
+
+class Courier:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._publisher = settings, kafka.Publisher(settings)
+        self._entries = Grouper(self._publish_entries)
+        self._changes = Grouper(self._publish_changes)
+
+    async def send_entries(self, entries: Sequence[Entry]) -> None:
+        """Concurrent senders' entries share records, since Faust's cost is per record."""
+        await self._entries.submit(entries)
+
+    async def send_changes(self, user: str, events: Sequence[bytes]) -> None:
+        await self._changes.submit((user, events))
+
+    async def close(self) -> None:
+        await self._publisher.close()
+
+    async def _publish_entries(self, sent: list[Sequence[Entry]]) -> list[None]:
+        topic = self._settings.fixes_topic
+        count = await self._publisher.partition_count(topic)
+        by_partition: dict[int, list[Entry]] = {}
+        for entries in sent:
+            for entry in entries:
+                by_partition.setdefault(_partition(entry.user, count), []).append(entry)
+        await self._publisher.publish(
+            topic,
+            [
+                kafka.Outgoing(partition, None, encode_entries(group))
+                for partition, entries in by_partition.items()
+                for group in _groups(entries)
+            ],
+        )
+        return [None] * len(sent)
+
+    async def _publish_changes(self, sent: list[tuple[str, Sequence[bytes]]]) -> list[None]:
+        topic = self._settings.trips_topic
+        count = await self._publisher.partition_count(topic)
+        await self._publisher.publish(
+            topic,
+            [
+                kafka.Outgoing(_partition(user, count), user.encode(), event)
+                for user, events in sent
+                for event in events
+            ],
+        )
+        return [None] * len(sent)
+
+
+@asynccontextmanager
+async def open_courier(settings: Settings) -> AsyncIterator[Courier]:
+    """Connects when first used."""
+    courier = Courier(settings)
+    try:
+        yield courier
+    finally:
+        await courier.close()
+
+
+def _partition(user: str, count: int) -> int:
+    """User ids are random, so they spread evenly as they are."""
+    return int(user, 16) % count
+
+
+def _groups(entries: list[Entry]) -> Iterator[list[Entry]]:
+    group: list[Entry] = []
+    filled = 0
+    for entry in entries:
+        size = _ENTRY_OVERHEAD_BYTES
+        if isinstance(entry, Batch):
+            size += len(entry.packed_fixes) + len(entry.packed_stays)
+        if group and filled + size > _RECORD_BYTES:
+            yield group
+            group, filled = [], 0
+        group.append(entry)
+        filled += size
+    yield group

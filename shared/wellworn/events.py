@@ -1,0 +1,180 @@
+"""What travels between the services: entries on the `fixes` topic, changes on the `trips` topic."""
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Annotated, Self
+
+import msgspec
+import numpy as np
+
+from wellworn.errors import InvalidInput
+from wellworn.geo import Box, Circle
+from wellworn.times import DAY_S
+from wellworn.tracking.fixes import FIX, Fixes, screen_fixes
+from wellworn.tracking.screening import screen_stays
+from wellworn.tracking.stays import STAY, CheckIn, Stays
+from wellworn.versions import FORMAT, refuse_newer
+
+MAX_PARCEL_BYTES = 8 << 20
+
+
+class _Versioned(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+
+
+class Parcel(_Versioned, frozen=True, kw_only=True):
+    """Part of one device's history, on its way from `wellworn import` to ingest. MessagePack."""
+
+    device: str = ""
+    packed_fixes: bytes = b""
+    packed_stays: bytes = b""
+    check_ins: list[CheckIn] = []
+
+
+class _Entry(msgspec.Struct, frozen=True, kw_only=True, tag=str.lower, omit_defaults=True):
+    user: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{16}$")]
+    at: float  # when the service received it
+
+
+class Batch(_Entry, frozen=True, kw_only=True):
+    """What one device sent, already screened."""
+
+    device: str
+    app: str
+    packed_fixes: bytes = b""
+    packed_stays: bytes = b""  # ready-made stays and check-ins
+    receipt: str | None = None  # names the tally of what an import added
+
+    def __post_init__(self) -> None:
+        if len(self.packed_fixes) % FIX.itemsize or len(self.packed_stays) % STAY.itemsize:
+            raise ValueError("a packed array is cut short")
+
+    @property
+    def fixes(self) -> Fixes:
+        return np.frombuffer(self.packed_fixes, FIX)
+
+    @property
+    def stays(self) -> Stays:
+        return np.frombuffer(self.packed_stays, STAY)
+
+
+# The other entries take effect at once. They join the log too, so that a restored Redis catches up with them.
+
+
+class Registration(_Entry, frozen=True, kw_only=True):
+    name: str
+    token_hash: bytes
+
+
+class Amendment(_Entry, frozen=True, kw_only=True):
+    """New tokens or choices. None leaves one as it is."""
+
+    token_hash: bytes | None = None
+    send_token_hash: bytes | None = None
+    listed: bool | None = None
+    shares: bool | None = None
+    private_zones: tuple[Circle, ...] | None = None
+
+
+class Erasure(_Entry, frozen=True, kw_only=True):
+    """Of whatever lies in both the span and the area."""
+
+    since: int
+    until: int
+    box: Box | None = None
+    circle: Circle | None = None
+
+
+class Departure(_Entry, frozen=True, kw_only=True):
+    """Of the account and all that it holds."""
+
+
+Entry = Batch | Registration | Amendment | Erasure | Departure
+
+
+class _Envelope(_Versioned, frozen=True, kw_only=True):
+    """One record of the `fixes` topic: entries of users who share a partition. MessagePack."""
+
+    entries: list[Entry]
+
+
+class EventStay(msgspec.Struct, frozen=True):
+    """The fields of `STAY`, in its order."""
+
+    arrived: int
+    left: int
+    lat: float
+    lon: float
+    fixes: int
+    utc_offset_s: int
+    track: int
+    place: int
+    trip: int
+    flags: int
+
+    @classmethod
+    def all_of(cls, stays: Stays) -> list[Self]:
+        return [cls(*row) for row in stays.tolist()]
+
+    def packed(self) -> bytes:
+        return np.array([msgspec.structs.astuple(self)], STAY).tobytes()
+
+
+class EventTrip(msgspec.Struct, frozen=True):
+    started: int
+    ended: int
+    stays: int
+
+
+class Recut(msgspec.Struct, frozen=True):
+    """These trips replace all that touched the span from `since` to `until`."""
+
+    since: int
+    until: int
+    trips: list[EventTrip]
+
+
+class TripsChanged(_Versioned, frozen=True, kw_only=True):
+    """One revision of a user's stays. JSON, keyed by user; it may be repeated, so readers go by `revision`."""
+
+    user: str
+    revision: int
+    removed: list[EventStay]
+    added: list[EventStay]
+    recut: Recut | None  # None when the stay in progress merely grew
+
+    def encode(self) -> bytes:
+        return msgspec.json.encode(self)
+
+
+def encode_entries(entries: list[Entry]) -> bytes:
+    return msgspec.msgpack.encode(_Envelope(entries=entries))
+
+
+def decode_entries(record: bytes) -> list[Entry]:
+    try:
+        refuse_newer("a record on the fixes topic", msgspec.msgpack.decode(record, type=_Versioned).format)
+        entries = msgspec.msgpack.decode(record, type=_Envelope).entries
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"not a record of the fixes topic: {error}") from None
+    batches = [entry for entry in entries if isinstance(entry, Batch)]
+    fixes = np.frombuffer(b"".join(batch.packed_fixes for batch in batches), FIX)
+    stays = np.frombuffer(b"".join(batch.packed_stays for batch in batches), STAY)
+    now = time.time() + DAY_S  # grace for the clock of the machine that screened them
+    if screen_fixes(fixes, now=now)[1] or (len(stays) and screen_stays(stays, now=now)[1]):
+        raise InvalidInput("not a record of the fixes topic: it holds what ingest sets aside")
+    return entries
+
+
+def decode_change(record: bytes) -> TripsChanged:
+    try:
+        refuse_newer("a record on the trips topic", msgspec.json.decode(record, type=_Versioned).format)
+        return msgspec.json.decode(record, type=TripsChanged)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"not a record of the trips topic: {error}") from None
+
+
+# The two hand-overs that differ between running with Kafka and embedded. Each returns once what it was
+# given is durable, and raises `Unavailable` otherwise.
+SendEntries = Callable[[Sequence[Entry]], Awaitable[None]]
+SendChanges = Callable[[str, Sequence[bytes]], Awaitable[None]]

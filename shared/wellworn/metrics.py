@@ -1,0 +1,56 @@
+"""Every metric, defined once. Labels come from fixed sets and never hold a user or a position."""
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+REGISTRY = CollectorRegistry()
+ProcessCollector(namespace="wellworn", registry=REGISTRY)
+
+_REQUEST_BUCKETS_S = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+_PIPELINE_BUCKETS_S = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
+
+
+def _counter(name: str, meaning: str, *labels: str) -> Counter:
+    return Counter(f"wellworn_{name}", meaning, labels, registry=REGISTRY)
+
+
+def _gauge(name: str, meaning: str, *labels: str) -> Gauge:
+    return Gauge(f"wellworn_{name}", meaning, labels, registry=REGISTRY)
+
+
+def _histogram(name: str, meaning: str, buckets: tuple[float, ...], *labels: str) -> Histogram:
+    return Histogram(f"wellworn_{name}", meaning, labels, buckets=buckets, registry=REGISTRY)
+
+
+REQUESTS = _counter("http_requests", "Requests answered", "route", "status")
+REQUEST_SECONDS = _histogram("http_request_seconds", "Time to start an answer", _REQUEST_BUCKETS_S, "route")
+
+FIXES_ACCEPTED = _counter("fixes_accepted", "Fixes made durable", "app")
+FIXES_REJECTED = _counter("fixes_rejected", "Fixes, visits and messages set aside", "app", "reason")
+
+FIXES_ADDED = _counter("fixes_added", "Fixes that were new to their user's history")
+STAYS_FOUND = _counter("stays_found", "Stays and check-ins that began")
+TRIPS_FOUND = _counter("trips_found", "Trips that began")
+FIX_TO_STAY_SECONDS = _histogram(
+    "fix_to_stay_seconds", "From receiving a batch to storing the stays it changed", _PIPELINE_BUCKETS_S
+)
+RECORDS_SKIPPED = _counter("records_skipped", "Records that can never be processed", "topic", "reason")
+CONSUMER_LAG = _gauge("consumer_lag_records", "Records on the fixes topic not yet processed", "partition")
+
+BUILDS = _counter("model_builds", "Model builds", "outcome")
+BUILD_SECONDS = _gauge("model_build_seconds", "How long the last successful build took")
+MODEL_CURRENT_AT = _gauge(
+    "model_current_timestamp_seconds", "When the published model was last known to cover all stored data"
+)
+
+MODEL_VERSION = _gauge("model_version", "Version of the model being served")
+MODEL_BUILT_AT = _gauge("model_built_timestamp_seconds", "When the model being served was built")
+MODEL_SIZE = _gauge("model_size", "What the model being served holds", "of")
+MODEL_SCORE = _gauge("model_validation_score", "nDCG on the instance's held-out visits", "task", "method")

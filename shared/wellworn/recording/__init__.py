@@ -1,0 +1,1 @@
+"""Applies entries to users' histories: the one body of logic behind both ways to run."""

@@ -1,0 +1,71 @@
+"""Every setting, read from environment variables that start with `WELLWORN_`."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_cache_path
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from wellworn.errors import InvalidInput
+
+PREFIX = "WELLWORN_"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    # Commands that talk to an instance
+    url: str | None = None
+    ingest_url: str | None = None
+    token: SecretStr | None = None
+
+    # Services
+    admin_token: SecretStr | None = Field(None, min_length=16)
+    public_aggregates: bool = False
+    simulated: bool = False
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    cache_dir: Path = user_cache_path("wellworn")
+
+    redis_url: SecretStr = SecretStr("redis://127.0.0.1:6379")
+    kafka_servers: str = "127.0.0.1:9092"
+    kafka_tls: bool = False
+    kafka_ca_file: Path | None = None
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_username: str | None = None
+    kafka_password: SecretStr | None = None
+    kafka_prefix: str = Field("", pattern=r"^[\w.-]*$")
+    kafka_partitions: int = Field(8, ge=1)
+
+    # Stays
+    stay_radius_m: float = Field(200, gt=0)
+    stay_minutes: int = Field(20, ge=1)
+    raw_retention_days: float = Field(7, gt=0)
+
+    # The shared model
+    rebuild_interval_s: float = Field(900, gt=0)
+    min_visitors: int = Field(5, ge=1)
+    min_visitors_near_homes: int = Field(20, ge=1)
+    min_travellers: int = Field(3, ge=1)
+
+    @property
+    def fixes_topic(self) -> str:
+        return f"{self.kafka_prefix}fixes"
+
+    @property
+    def trips_topic(self) -> str:
+        return f"{self.kafka_prefix}trips"
+
+    @property
+    def log_retention_s(self) -> int:
+        """How long Kafka keeps a record: as long as raw fixes, but never too short to outlast an outage."""
+        return int(timedelta(days=max(1, self.raw_retention_days)).total_seconds())
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (f"{PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise InvalidInput("; ".join(faults)) from None

@@ -1,0 +1,75 @@
+"""The operator's named places, labels and edits."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import msgspec
+
+from wellworn.catalog import Catalog, CatalogPlace, Label, PlaceEdit
+from wellworn.errors import Conflict
+from wellworn.geo import distance_m
+from wellworn.storage import keys
+from wellworn.storage.database import Command, Database
+
+SAME_SPOT_M = 200  # a corrected position is an update; further than this, the id means another place
+
+_Entry = TypeVar("_Entry", CatalogPlace, Label, PlaceEdit)
+
+
+class Catalogs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def revision(self) -> int:
+        return int(await self._database.call("HGET", keys.CATALOG_STATE, "revision") or 0)
+
+    async def load(self) -> Catalog:
+        return Catalog(
+            places=await self._all(keys.CATALOG_PLACES, CatalogPlace),
+            labels=await self._all(keys.CATALOG_LABELS, Label),
+            edits=await self._all(keys.CATALOG_EDITS, PlaceEdit),
+        )
+
+    async def find(self, ids: Sequence[str]) -> dict[str, CatalogPlace]:
+        records = await self._database.call("HMGET", keys.CATALOG_PLACES, *ids) if ids else []
+        places = (msgspec.msgpack.decode(record, type=CatalogPlace) for record in records if record)
+        return {place.id: place for place in places}
+
+    async def edit_of(self, place: str) -> PlaceEdit | None:
+        record = await self._database.call("HGET", keys.CATALOG_EDITS, place)
+        return msgspec.msgpack.decode(record, type=PlaceEdit) if record else None
+
+    async def add(self, catalog: Catalog, *, move: bool = False) -> None:
+        """Stores all of it or none. Unless told to `move` them, refuses ids that stand for other spots."""
+        writes: list[Command] = [("HINCRBY", keys.CATALOG_STATE, "revision", 1)]
+        writes += _writes(keys.CATALOG_PLACES, catalog.places)
+        writes += _writes(keys.CATALOG_LABELS, catalog.labels)
+        writes += _writes(keys.CATALOG_EDITS, catalog.edits)
+        await self._database.call("HSETNX", keys.CATALOG_STATE, "revision", 0)
+        while True:
+            revision = await self.revision()
+            if not move:
+                await self._refuse_reused_ids(catalog.places)
+            if await self._database.write_if(keys.CATALOG_STATE, "revision", revision, writes):
+                return
+
+    async def _refuse_reused_ids(self, places: Sequence[CatalogPlace]) -> None:
+        known = await self.find([place.id for place in places])
+        for place in places:
+            old = known.get(place.id)
+            if old and (apart_m := distance_m(old.lat, old.lon, place.lat, place.lon)) > SAME_SPOT_M:
+                raise Conflict(
+                    f"the id {place.id!r} already stands for {old.name or 'a place'}, {apart_m / 1000:,.1f} km "
+                    "away, so nothing was loaded. Give this catalog ids of its own with --id-prefix (and import "
+                    "its visits with the same --id-prefix), or pass --move if the stored positions are wrong"
+                )
+
+    async def _all(self, key: str, kind: type[_Entry]) -> tuple[_Entry, ...]:
+        entries = (
+            msgspec.msgpack.decode(record, type=kind) for record in await self._database.call("HVALS", key)
+        )
+        return tuple(sorted(entries, key=lambda entry: entry.id))
+
+
+def _writes(key: str, entries: Sequence[_Entry]) -> list[Command]:
+    return [("HSET", key, entry.id, msgspec.msgpack.encode(entry)) for entry in entries]

@@ -1,0 +1,60 @@
+"""Reading each user's stays and raw fixes. `wellworn.recording` changes them."""
+
+from collections.abc import AsyncIterator
+
+from wellworn.storage import keys
+from wellworn.storage.database import Database
+from wellworn.storage.tracks import RedisTrack, days_field
+from wellworn.tracking.fixes import Fixes
+from wellworn.tracking.records import join_records
+from wellworn.tracking.stays import Stays, name_key
+
+_SNAPSHOT = "return {redis.call('HGET', KEYS[1], 'revision'), redis.call('ZRANGE', KEYS[2], 0, -1)}"
+
+
+class Histories:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def snapshot(self, user: str) -> tuple[int, list[bytes]]:
+        """A revision and the packed stays of exactly that revision, by arrival."""
+        revision, records = await self._database.call(
+            "EVAL", _SNAPSHOT, 2, keys.account(user), keys.stays(user)
+        )
+        return int(revision or 0), records
+
+    async def stays(self, user: str) -> Stays:
+        """As stored: the stays of different devices may overlap."""
+        return join_records((await self.snapshot(user))[1])
+
+    async def around(self, user: str, since: int, until: int, neighbours: int) -> tuple[list[bytes], ...]:
+        """The packed stays just before a span (latest first), those that arrive in it, and those just after."""
+        key, limit = keys.stays(user), ("LIMIT", 0, neighbours)
+        return tuple(
+            await self._database.call_all(
+                [
+                    ("ZREVRANGEBYSCORE", key, f"({since}", "-inf", *limit),
+                    ("ZRANGEBYSCORE", key, since, until),
+                    ("ZRANGEBYSCORE", key, f"({until}", "+inf", *limit),
+                ]
+            )
+        )
+
+    async def retained_fixes(self, user: str, device: str) -> AsyncIterator[Fixes]:
+        """A day at a time, oldest first."""
+        key = name_key(device)
+        packed_days = await self._database.call("HGET", keys.account(user), days_field(key))
+        track = RedisTrack(self._database, user, key, packed_days)
+        for number in track.days:
+            if len(fixes := await track.fixes(number)):
+                yield fixes
+
+    async def tally(self, user: str, receipt: str) -> dict[str, int]:
+        """What the batches that carried `receipt` added, by kind."""
+        counts = await self._database.call("HGETALL", keys.receipt(user, receipt))
+        return {kind.decode(): int(count) for kind, count in counts.items()}
+
+    async def unknown_among(self, user: str, records: list[bytes]) -> list[bytes]:
+        distinct = list(set(records))
+        scores = await self._database.call("ZMSCORE", keys.stays(user), *distinct) if distinct else []
+        return [record for record, score in zip(distinct, scores, strict=True) if score is None]

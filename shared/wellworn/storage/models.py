@@ -1,0 +1,101 @@
+"""Publishing models, and asking for new ones. A model is written whole before one pointer moves to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from wellworn.errors import Unavailable
+from wellworn.storage import keys
+from wellworn.storage.database import Command, Database
+
+Position = tuple[float, float]
+
+_PART_BYTES = 1 << 20  # Redis serves others between parts
+_POSITIONS_PER_WRITE = 1000
+_UNPUBLISHED_TTL_S = 3600  # a build that dies halfway leaves nothing for good
+_PULSE_LASTS_S = 45  # outlasts a restart of the model service
+_REPLACED_TTL_S = 60  # time for readers to finish
+
+
+@dataclass(frozen=True)
+class ModelState:
+    version: int = 0  # 0 until one is published
+    inputs: str = ""  # fingerprint of what that version was built from
+    requested: int = 0  # tickets handed out for a build now
+    answered: int = 0  # the last ticket that a build, successful or not, has covered
+    nudges: int = 0  # changes that should not wait for the next periodic build
+    erasures: int = 0  # those of the nudges whose traces should also leave Redis's files
+    error: str = ""  # why the last build failed, if it did
+
+
+class Models:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def state(self) -> ModelState:
+        fields = await self._database.call("HGETALL", keys.MODEL_STATE)
+        return msgspec.convert({k.decode(): v.decode() for k, v in fields.items()}, ModelState, strict=False)
+
+    async def request_build(self) -> int:
+        """A ticket; a build that starts later sets `answered` to it or higher."""
+        return int(await self._database.call("HINCRBY", keys.MODEL_STATE, "requested", 1))
+
+    async def nudge(self, *, erased: bool = False) -> None:
+        if erased:
+            await self._database.call("HINCRBY", keys.MODEL_STATE, "erasures", 1)
+        await self._database.call("HINCRBY", keys.MODEL_STATE, "nudges", 1)
+
+    async def builder_is_alive(self) -> bool:
+        return bool(await self._database.call("EXISTS", keys.BUILDER_PULSE))
+
+    async def pulse(self) -> None:
+        await self._database.call("SET", keys.BUILDER_PULSE, 1, "EX", _PULSE_LASTS_S)
+
+    async def answer(self, ticket: int, *, error: str = "") -> None:
+        await self._database.call("HSET", keys.MODEL_STATE, "answered", ticket, "error", error)
+
+    async def publish(
+        self, packed: bytes, positions: Mapping[str, Position], *, inputs: str, after: int
+    ) -> int:
+        """Returns the new version. Fails if another builder has published since version `after`."""
+        await self._database.call("HSETNX", keys.MODEL_STATE, "version", 0)
+        version = int(await self._database.call("HINCRBY", keys.MODEL_STATE, "last_begun", 1))
+        parts, by_id = keys.model_parts(version), keys.model_positions(version)
+        for number, start in enumerate(range(0, len(packed), _PART_BYTES)):
+            await self._stage(("HSET", parts, number, packed[start : start + _PART_BYTES]))
+        pairs = [
+            item for place, position in positions.items() for item in (place, msgspec.json.encode(position))
+        ]
+        for start in range(0, len(pairs), 2 * _POSITIONS_PER_WRITE):
+            await self._stage(("HSET", by_id, *pairs[start : start + 2 * _POSITIONS_PER_WRITE]))
+
+        switch: list[Command] = [
+            ("HSET", keys.MODEL_STATE, "version", version, "inputs", inputs),
+            ("PERSIST", parts),
+            ("PERSIST", by_id),
+            ("EXPIRE", keys.model_parts(after), _REPLACED_TTL_S),
+            ("EXPIRE", keys.model_positions(after), _REPLACED_TTL_S),
+        ]
+        if not await self._database.write_if(keys.MODEL_STATE, "version", after, switch, existing=[parts]):
+            raise Unavailable("another model service published first")
+        return version
+
+    async def _stage(self, write: Command) -> None:
+        await self._database.call_all([write, ("EXPIRE", write[1], _UNPUBLISHED_TTL_S)])
+
+    async def fetch(self, version: int) -> bytes:
+        key = keys.model_parts(version)
+        count = await self._database.call("HLEN", key)
+        parts = [await self._database.call("HGET", key, number) for number in range(count)]
+        if not parts or None in parts:
+            raise Unavailable(f"model {version} has been replaced")
+        return b"".join(parts)
+
+    async def positions(self, ids: Sequence[str]) -> dict[str, Position]:
+        """Where those of `ids` are that the published model discovered."""
+        if not ids:
+            return {}
+        records = await self._database.call("HMGET", keys.model_positions((await self.state()).version), *ids)
+        found = ((place, record) for place, record in zip(ids, records, strict=True) if record)
+        return {place: msgspec.json.decode(record, type=Position) for place, record in found}

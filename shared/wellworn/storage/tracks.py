@@ -1,0 +1,107 @@
+"""How one device's raw fixes and day records lie in Redis."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from wellworn.storage import keys
+from wellworn.storage.database import Command, Database
+from wellworn.tracking.fixes import FIX, Fixes
+from wellworn.tracking.ledger import NO_MINUTES, Day, TrackChange, without_minutes
+
+_DAY_NUMBER = np.dtype("<u2")
+_DAY_FIELDS = ("entry", "exit", "last_time", "closed", "unfinished", "expired_minutes")
+_DAYS_FIELD_PREFIX = "days:"
+
+
+def days_field(track: int) -> str:
+    """The field of the account that lists a track's days."""
+    return f"{_DAYS_FIELD_PREFIX}{track:x}"
+
+
+class RedisTrack:
+    """A `ledger.StoredTrack` for one attempt at a change: it reads each record once."""
+
+    def __init__(self, database: Database, user: str, key: int, packed_days: bytes | None) -> None:
+        self._database, self._user = database, user
+        self.key = key
+        self.days: list[int] = np.frombuffer(packed_days or b"", _DAY_NUMBER).tolist()
+        self._records: dict[int, Day | None] = {}
+        self._minutes: dict[int, bytes] = {}
+
+    async def day(self, number: int) -> Day | None:
+        await self._load(number)
+        return self._records[number]
+
+    async def minutes(self, number: int) -> bytes:
+        await self._load(number)
+        return self._minutes[number]
+
+    async def fixes(self, number: int) -> Fixes:
+        packed = await self._database.call("GET", keys.fixes(self._user, self.key, number))
+        return np.frombuffer(packed or b"", FIX)
+
+    async def _load(self, number: int) -> None:
+        if number in self._records:
+            return
+        self._records[number], self._minutes[number] = None, NO_MINUTES
+        if number in self.days:
+            (entry, exit, last_time, *rest), minutes = await self._database.call_all(
+                [
+                    ("HMGET", keys.day(self._user, self.key, number), *_DAY_FIELDS),
+                    ("HGET", keys.minutes(self._user, self.key), number),
+                ]
+            )
+            self._minutes[number] = minutes or NO_MINUTES
+            if last_time is not None:
+                self._records[number] = Day(entry, exit, int(last_time), *rest)
+
+    def relied_on(self) -> list[str]:
+        """Keys that must not have expired by the time the change is stored."""
+        return [keys.day(self._user, self.key, number) for number, day in self._records.items() if day]
+
+    def all_keys(self) -> list[str]:
+        return [keys.minutes(self._user, self.key), *self._expiring_keys()]
+
+    def _expiring_keys(self) -> list[str]:
+        return [key(self._user, self.key, number) for number in self.days for key in (keys.day, keys.fixes)]
+
+    async def erasing_writes(self, spans: Sequence[tuple[int, int]]) -> list[Command]:
+        """Expires every day now, and forgets that the spans ever had fixes."""
+        writes: list[Command] = [("UNLINK", key) for key in self._expiring_keys()]
+        minutes_key = keys.minutes(self._user, self.key)
+        for number, minutes in (await self._database.call("HGETALL", minutes_key)).items():
+            kept = without_minutes(minutes, int(number), spans)
+            if kept != minutes:
+                writes.append(
+                    ("HDEL", minutes_key, number)
+                    if kept == NO_MINUTES
+                    else ("HSET", minutes_key, number, kept)
+                )
+        return writes
+
+    def writes(self, change: TrackChange, *, expires_at: float) -> Iterator[Command]:
+        if change.days != self.days:
+            packed_days = np.array(change.days, _DAY_NUMBER).tobytes()
+            yield "HSET", keys.account(self._user), days_field(self.key), packed_days
+        for number, record in change.records.items():
+            old = self._records.get(number)
+            for name in _DAY_FIELDS:
+                if old is None or getattr(old, name) != getattr(record, name):
+                    yield "HSET", keys.day(self._user, self.key, number), name, getattr(record, name)
+        for number, raw in change.raw.items():
+            fixes_key = keys.fixes(self._user, self.key, number)
+            yield "APPEND" if raw.appends else "SET", fixes_key, raw.fixes.tobytes()
+            if raw.minutes != self._minutes[number]:
+                yield "HSET", keys.minutes(self._user, self.key), number, raw.minutes
+            for key in (fixes_key, keys.day(self._user, self.key, number)):
+                yield "PEXPIREAT", key, int(expires_at * 1000)
+
+
+async def tracks_of(database: Database, user: str) -> list[RedisTrack]:
+    fields = await database.call("HGETALL", keys.account(user))
+    return [
+        RedisTrack(database, user, int(name.removeprefix(_DAYS_FIELD_PREFIX), 16), packed_days)
+        for field, packed_days in fields.items()
+        if (name := field.decode()).startswith(_DAYS_FIELD_PREFIX)
+    ]

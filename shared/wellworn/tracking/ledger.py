@@ -1,0 +1,197 @@
+"""Adds fixes to one device's track, so that its stays do not depend on order, batching or repeats.
+
+The detector runs left to right, and each UTC day keeps the state that it began and ended with. New fixes
+after a day's last one continue from its end. Earlier ones rerun that day, and then the following days
+until one ends in the state that it ended in before.
+
+When a day's raw fixes expire, its stays remain, and so does a map of the minutes that had a fix. Later
+fixes in those minutes count as already known.
+"""
+
+from bisect import bisect_left, bisect_right, insort
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import numpy as np
+
+from wellworn.arrays import Ints, Mask
+from wellworn.times import DAY_S, MINUTE_S
+from wellworn.tracking import detector
+from wellworn.tracking.fixes import Fixes, in_order, no_fixes
+from wellworn.tracking.records import split_records
+from wellworn.tracking.stays import StayRules, Stays
+
+_MINUTES_A_DAY = DAY_S // MINUTE_S
+NO_MINUTES = bytes(_MINUTES_A_DAY // 8)
+
+
+@dataclass(frozen=True)
+class Day:
+    """What is kept beside a day's raw fixes, and expires with them."""
+
+    entry: bytes  # detector state before the day's first fix
+    exit: bytes  # and after its last
+    last_time: int = 0
+    closed: bytes = b""  # packed stays that became final during the day
+    unfinished: bytes = b""  # packed provisional stays, while no later day continues from `exit`
+    expired_minutes: bytes = NO_MINUTES  # covered by fixes that expired before this record was made
+
+
+class StoredTrack(Protocol):
+    key: int
+    days: list[int]  # ascending, every day that ever had a fix
+
+    async def day(self, number: int) -> Day | None:
+        """None once the day has expired."""
+
+    async def fixes(self, number: int) -> Fixes: ...
+
+    async def minutes(self, number: int) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class RawWrite:
+    fixes: Fixes
+    appends: bool
+    minutes: bytes
+
+
+@dataclass
+class TrackChange:
+    """Everything to store, all of it or none."""
+
+    days: list[int]
+    records: dict[int, Day] = field(default_factory=dict)
+    raw: dict[int, RawWrite] = field(default_factory=dict)
+    stays: Counter[bytes] = field(default_factory=Counter)  # packed stay: above 0 if added, below if removed
+    added_fixes: int = 0
+
+
+async def add_fixes(track: StoredTrack, fixes: Fixes, rules: StayRules) -> TrackChange:
+    redetection = _Redetection(track, rules)
+    await redetection.run(split_by_day(in_order(fixes)))
+    return redetection.change
+
+
+def split_by_day(ordered: Fixes) -> dict[int, Fixes]:
+    numbers = ordered["time"] // DAY_S
+    starts = np.flatnonzero(np.r_[True, numbers[1:] != numbers[:-1]])[: len(ordered)]
+    return dict(zip(numbers[starts].tolist(), np.split(ordered, starts[1:]), strict=False))
+
+
+def without_minutes(minutes: bytes, number: int, spans: Sequence[tuple[int, int]]) -> bytes:
+    """A day's map of minutes, less every minute that the spans touch."""
+    covered, midnight = _bits(minutes), number * DAY_S
+    for start, end in spans:
+        if end >= midnight:
+            covered[max(start - midnight, 0) // MINUTE_S : (end - midnight) // MINUTE_S + 1] = False
+    return np.packbits(covered).tobytes()
+
+
+class _Redetection:
+    def __init__(self, track: StoredTrack, rules: StayRules) -> None:
+        self.track, self.rules = track, rules
+        self.change = TrackChange(days=list(track.days))
+        self.new_entries: dict[int, bytes] = {}  # days that must start over from another state
+
+    async def run(self, arriving: dict[int, Fixes]) -> None:
+        waiting = sorted(arriving)
+        while waiting:
+            number = waiting.pop(0)
+            old = await self._day(number)
+            start = old or await self._blank_day(number)
+            fresh = arriving.get(number, no_fixes())
+            fresh = fresh[~_bits(start.expired_minutes)[_minute(fresh)]]
+            new = await self._detect(number, start, self.new_entries.get(number, start.entry), fresh)
+            if new is None:
+                continue
+            if old is None:
+                await self._enter(number)
+            following = await self._continuation(number, start.exit)
+            if following is None:
+                new = replace(new, unfinished=self._packed(detector.unfinished(new.exit, self.rules)))
+            elif new.exit != start.exit:
+                self.new_entries[following] = new.exit
+                if following not in waiting:
+                    insort(waiting, following)
+            self._put(number, start, new)
+
+    async def _detect(self, number: int, day: Day, entry: bytes, fresh: Fixes) -> Day | None:
+        """The day with `fresh` added and starting from `entry`, or None if that changes nothing."""
+        if entry == day.entry and (not len(fresh) or fresh["time"][0] > day.last_time):
+            if not len(fresh):
+                return None
+            await self._store_raw(number, fresh, added=len(fresh), appends=day.last_time > 0)
+            state, closed = detector.advance(day.exit, fresh, self.rules)
+            closed_so_far = day.closed + self._packed(closed)
+            return replace(day, exit=state, last_time=_last(fresh), closed=closed_so_far, unfinished=b"")
+
+        stored = await self.track.fixes(number)
+        merged = in_order(np.concatenate([stored, fresh]))
+        if merged.tobytes() != stored.tobytes():
+            await self._store_raw(number, merged, added=len(merged) - len(stored), appends=False)
+        elif entry == day.entry:
+            return None
+        state, closed = detector.advance(entry, merged, self.rules)
+        return Day(entry, state, _last(merged), self._packed(closed), b"", day.expired_minutes)
+
+    async def _store_raw(self, number: int, fixes: Fixes, *, added: int, appends: bool) -> None:
+        covered = _bits(await self.track.minutes(number))
+        covered[_minute(fixes)] = True
+        self.change.raw[number] = RawWrite(fixes, appends, np.packbits(covered).tobytes())
+        self.change.added_fixes += added
+
+    async def _day(self, number: int) -> Day | None:
+        return self.change.records.get(number) or await self.track.day(number)
+
+    async def _previous(self, number: int) -> tuple[int, Day] | None:
+        if position := bisect_left(self.change.days, number):
+            before = self.change.days[position - 1]
+            if day := await self._day(before):
+                return before, day
+        return None
+
+    async def _blank_day(self, number: int) -> Day:
+        previous = await self._previous(number)
+        state = previous[1].exit if previous else b""
+        return Day(entry=state, exit=state, expired_minutes=await self.track.minutes(number))
+
+    async def _enter(self, number: int) -> None:
+        """A new day takes over the provisional stays of the day before it."""
+        if (previous := await self._previous(number)) and previous[1].unfinished:
+            self._put(*previous, replace(previous[1], unfinished=b""))
+        if number not in self.change.days:
+            insort(self.change.days, number)
+
+    async def _continuation(self, number: int, state: bytes) -> int | None:
+        """The next day, if it began in `state`. One that began from expired fixes is left as it is."""
+        position = bisect_right(self.change.days, number)
+        if position < len(self.change.days):
+            following = self.change.days[position]
+            day = await self._day(following)
+            if day and self.new_entries.get(following, day.entry) == state:
+                return following
+        return None
+
+    def _put(self, number: int, old: Day, new: Day) -> None:
+        self.change.stays.subtract(split_records(old.closed + old.unfinished))
+        self.change.stays.update(split_records(new.closed + new.unfinished))
+        self.change.records[number] = new
+
+    def _packed(self, stays: Stays) -> bytes:
+        stays["track"] = self.track.key
+        return stays.tobytes()
+
+
+def _bits(minutes: bytes) -> Mask:
+    return np.unpackbits(np.frombuffer(minutes, np.uint8)).astype(bool)
+
+
+def _minute(fixes: Fixes) -> Ints:
+    return np.asarray(fixes["time"] % DAY_S // MINUTE_S)
+
+
+def _last(fixes: Fixes) -> int:
+    return int(fixes["time"][-1])

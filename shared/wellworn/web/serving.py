@@ -1,0 +1,64 @@
+"""Runs a service's HTTP app beside its background work, until it is told to stop."""
+
+import asyncio
+import signal
+import socket
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+
+from wellworn.errors import InvalidInput
+
+_GRACE_S = 3
+
+
+def bind(host: str, port: int) -> socket.socket:
+    """Takes the port but does not listen yet: connections are refused until the service can answer."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise InvalidInput(
+            f"cannot listen on {host}:{port}: {error.strerror}. Choose another --port"
+        ) from None
+    return listener
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Unlike uvicorn's own, does not raise the signal again, which would skip the caller's clean-up."""
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, setattr, self, "should_exit", True)
+        yield
+
+
+async def serve(app: FastAPI, listener: socket.socket, *background: Coroutine[Any, Any, None]) -> None:
+    """Returns on a signal, or when a background task does. A task that fails takes the service with it."""
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        log_config=None,
+        access_log=False,  # URLs hold positions, and some phones' tokens
+        server_header=False,
+        timeout_graceful_shutdown=_GRACE_S,
+        timeout_keep_alive=75,  # longer than clients and proxies keep an idle connection
+    )
+    server = _Server(config)
+    answering = asyncio.create_task(server.serve([listener]))
+    working = [asyncio.create_task(work) for work in background]
+    try:
+        done, _ = await asyncio.wait([answering, *working], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        server.should_exit = True
+        await answering
+        for task in working:
+            task.cancel()
+        await asyncio.gather(*working, return_exceptions=True)
+    for task in done:
+        task.result()
