@@ -4,6 +4,8 @@ All of it works on unit vectors, so the poles and the antimeridian are no specia
 pooled in grid cells, which bounds the neighbours of each however many stays share a spot.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -13,6 +15,15 @@ from wellworn.mining.groups import sum_vectors
 
 _CELLS_A_RADIUS = 4
 _CELLS_AT_ONCE = 20_000  # bounds the memory for pairs of neighbours
+_MAX_TILT = 0.3  # in radii: how far from a summit the weight around it may be centred
+
+
+class _Density(NamedTuple):
+    """By the biweight kernel, at each occupied cell, densest first."""
+
+    cells: Floats
+    weight: Floats
+    uphill: Floats  # the centre of that weight: one step of mean shift
 
 
 def grid_cells(points: Floats, size_m: float) -> Ints:
@@ -33,32 +44,34 @@ def peaks(points: Floats, weights: Floats, *, radius_m: float, apart_m: float, m
 
     The slopes of a crowded spot hold no summit, however many points lie on them.
     """
-    cells, density = _density(points, weights, radius_m)
-    dense = np.flatnonzero(density >= min_density)
-    cells = cells[dense[np.argsort(-density[dense], kind="stable")]]
+    cells, weight, uphill = _density(points, weights, radius_m)
+    dense = np.count_nonzero(weight >= min_density)
+    cells, uphill = cells[:dense], uphill[:dense]
+    is_summit = np.linalg.norm(uphill - cells, axis=1) <= chord(radius_m * _MAX_TILT)
     _, less_dense = KDTree(cells).query_pairs(chord(radius_m / 2), output_type="ndarray").T
-    return _spread_out(np.delete(cells, less_dense, axis=0), apart_m)
+    is_summit[less_dense] = False
+    return _spread_out(uphill[is_summit], apart_m)
 
 
 def cover(points: Floats, weights: Floats, *, radius_m: float) -> Ints:
     """Puts every point in a cluster that reaches about `radius_m`, centring the densest parts first."""
-    cells, density = _density(points, weights, radius_m)
-    centres = _spread_out(cells[np.argsort(-density, kind="stable")], radius_m)
+    centres = _spread_out(_density(points, weights, radius_m).cells, radius_m)
     return np.unique(nearest(centres, points), return_inverse=True)[1]
 
 
-def _density(points: Floats, weights: Floats, radius_m: float) -> tuple[Floats, Floats]:
-    """The occupied cells' centres of weight, and the weight near each by the biweight kernel."""
+def _density(points: Floats, weights: Floats, radius_m: float) -> _Density:
     numbers, cell = np.unique(grid_cells(points, radius_m / _CELLS_A_RADIUS), return_inverse=True)
-    mass = np.bincount(cell, weights=weights)
-    cells = sum_vectors(cell, points * weights[:, None], len(numbers)) / mass[:, None]
+    moments = sum_vectors(cell, np.column_stack([points * weights[:, None], weights]), len(numbers))
+    cells = moments[:, :3] / moments[:, 3:]
     tree, reach = KDTree(cells), chord(radius_m)
-    density = np.zeros(len(cells))
+    nearby = np.empty_like(moments)
     for start in range(0, len(cells), _CELLS_AT_ONCE):
         some = slice(start, start + _CELLS_AT_ONCE)
-        pairs = KDTree(cells[some]).sparse_distance_matrix(tree, reach, output_type="ndarray")
-        density[some] = np.bincount(pairs["i"], mass[pairs["j"]] * (1 - (pairs["v"] / reach) ** 2) ** 2)
-    return cells, density
+        kernel = KDTree(cells[some]).sparse_distance_matrix(tree, reach, output_type="coo_matrix")
+        kernel.data = (1 - (kernel.data / reach) ** 2) ** 2
+        nearby[some] = kernel @ moments
+    order = np.argsort(-nearby[:, 3], kind="stable")
+    return _Density(cells[order], nearby[order, 3], nearby[order, :3] / nearby[order, 3:])
 
 
 def _spread_out(candidates: Floats, apart_m: float) -> Floats:

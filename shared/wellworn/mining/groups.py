@@ -1,6 +1,7 @@
 """Grouping the rows of parallel columns, without a loop over the groups."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from wellworn.arrays import Floats, Ints, Mask
 
@@ -29,9 +30,12 @@ def count_people(group: Ints, user: Ints, groups: int) -> Ints:
     return np.bincount(group[firsts], minlength=groups)
 
 
+def sums(group: Ints, values: ArrayLike, groups: int = 0) -> Floats:
+    return np.asarray(np.bincount(group, np.asarray(values, dtype=np.float64), groups), dtype=np.float64)
+
+
 def sum_vectors(group: Ints, vectors: Floats, groups: int) -> Floats:
-    sums = [np.bincount(group, weights=axis, minlength=groups) for axis in vectors.T]
-    return np.stack(sums, axis=-1, dtype=np.float64)
+    return np.stack([sums(group, axis, groups) for axis in vectors.T], axis=-1)
 
 
 def medians(group: Ints, values: Floats, groups: int) -> Floats:
@@ -48,4 +52,5 @@ def medians(group: Ints, values: Floats, groups: int) -> Floats:
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """The ranges of these starts and lengths, laid end to end."""
     ends = np.cumsum(lengths)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
+    shifts: Ints = np.repeat(starts - ends + lengths, lengths)
+    return shifts + np.arange(len(shifts))

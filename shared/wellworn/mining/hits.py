@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from wellworn.arrays import Floats, Ints
 
 _TOLERANCE = 1e-9
-_MAX_ITERATIONS = 300
+_ITERATIONS_A_ROUND, _MAX_ROUNDS = 10, 30
 
 
 class Hits(NamedTuple):
@@ -25,18 +25,29 @@ def hits(matrix: csr_array) -> Hits:
     """
     if not matrix.nnz:
         return Hits(np.zeros(matrix.shape[0]), np.zeros(matrix.shape[1]))
-    transposed = matrix.T.tocsr()
-    parts, part = connected_components(block_array([[None, matrix], [transposed, None]]), directed=False)
-    hub_part, authority_part = np.split(part, [matrix.shape[0]])
-    authorities = np.ones(matrix.shape[1])
-    for _ in range(_MAX_ITERATIONS):
-        before, authorities = authorities, _shares(transposed @ (matrix @ authorities), authority_part)
-        if np.abs(authorities - before).max() < _TOLERANCE:
-            break
+    parts, part = connected_components(block_array([[None, matrix], [matrix.T, None]]), directed=False)
+    hub_part, authority_part = np.split(part.astype(np.int64), [matrix.shape[0]])
+    authorities = _leading_vectors(matrix.T.tocsr(), authority_part)
     links = np.bincount(hub_part, weights=np.diff(matrix.indptr), minlength=parts)
     hubs = _shares(matrix @ authorities, hub_part) * links[hub_part]
     authorities *= links[authority_part]
     return Hits(hubs / np.linalg.norm(hubs), authorities / np.linalg.norm(authorities))
+
+
+def _leading_vectors(by_place: csr_array, part: Ints) -> Floats:
+    """Equation 10, with a sum of 1 in each part. Parts drop out as they settle: most do so early."""
+    authorities = np.ones(len(part))
+    unsettled = np.arange(len(part))
+    for _ in range(_MAX_ROUNDS):
+        links, own_part, scores = by_place[unsettled], part[unsettled], authorities[unsettled]
+        by_user = links.T
+        for _ in range(_ITERATIONS_A_ROUND):
+            before, scores = scores, _shares(links @ (by_user @ scores), own_part)
+        authorities[unsettled] = scores
+        unsettled = unsettled[np.isin(own_part, own_part[np.abs(scores - before) > _TOLERANCE])]
+        if not len(unsettled):
+            break
+    return authorities
 
 
 def _shares(scores: Floats, part: Ints) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wellworn.arrays import Floats, Ints
-from wellworn.mining.groups import group_rows
+from wellworn.mining.groups import group_rows, sums
 from wellworn.mining.hits import hits
 from wellworn.mining.places import CITY, FINEST, ROOT, Places
 from wellworn.mining.visits import Visits
@@ -43,7 +43,7 @@ def regional_hits(visits: Visits, places: Places, *, count_repeats: bool = False
         scores = hits(csr_array((weights, (row, place)), shape=(int(row.max()) + 1, len(places))))
         hub_of_row = np.empty(len(scores.hubs), dtype=np.int64)
         hub_of_row[row] = hub
-        hubs = np.bincount(hub_of_row, weights=scores.hubs)
+        hubs = sums(hub_of_row, scores.hubs)
         interest[above] = _unit_length(scores.authorities, places.ancestors[above] + 1)
         experience[above] = _unit_length(hubs, region[hub_links])[hub[link]]
     return RegionalHits(interest, experience)

@@ -101,10 +101,9 @@ def top_sequences(
     table = atlas.pairs if length == 2 else atlas.triples
     in_view = atlas.within(area, level_at(zoom) if start is None else int(atlas.places.level[start]))
     rows = table.starting_at(in_view if start is None else np.array([start]))
-    if area is not None and len(rows):
+    if area is not None:
         later = table.places[rows, 1:]
-        found = in_view.take(in_view.searchsorted(later), mode="clip") if len(in_view) else -1
-        rows = rows[(found == later).all(axis=1)]
+        rows = rows[(in_view.searchsorted(later) < in_view.searchsorted(later, side="right")).all(axis=1)]
     if not len(rows):
         return []
     stops, travellers = table.places.take(rows, axis=0), table.travellers.take(rows)

@@ -73,4 +73,4 @@ def _distinct_days(nearby: csr_array, spot: Ints, day: Ints) -> Ints:
     """On how many of these days each spot's owner was at it or near it."""
     days, column = np.unique(day, return_inverse=True)
     present = csr_array((np.ones(len(day), dtype=bool), (spot, column)), shape=(nearby.shape[0], len(days)))
-    return np.diff((nearby @ present).indptr).astype(np.int64)
+    return np.asarray(np.diff((nearby @ present).indptr), dtype=np.int64)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wellworn.arrays import Floats, Ints
-from wellworn.mining.groups import group_rows, ranges
+from wellworn.mining.groups import group_rows, ranges, sums
 from wellworn.mining.interest import RegionalHits
 from wellworn.mining.visits import Visits
 
@@ -78,9 +78,7 @@ def _takings(visits: Visits, scores: RegionalHits, length: int, min_travellers: 
     sequence, firsts = group_rows(*stops)
     _, each_once = group_rows(sequence, visits.user[start])
     travellers = np.bincount(sequence[each_once])
-    experience = np.array(
-        [np.bincount(sequence[each_once], row[start[each_once]]) for row in scores.experience]
-    )
+    experience = np.array([sums(sequence[each_once], row[start[each_once]]) for row in scores.experience])
     kept = travellers >= min_travellers
     sequence_at = np.full(len(visits), -1)
     sequence_at[start] = np.where(kept, np.cumsum(kept) - 1, -1)[sequence]

@@ -1,0 +1,121 @@
+"""Mines GeoLife with the default rules, and prints the figures of docs/algorithms.md.
+
+GeoLife's licence forbids distributing anything derived from it, so keep the plot to yourself.
+"""
+
+import time
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import typer
+from matplotlib.figure import Figure
+from matplotlib.patches import Ellipse
+
+from wellworn.formats.sources import ReadOptions, Records, read_paths
+from wellworn.geo import EARTH_RADIUS_M, Circle
+from wellworn.mining.atlas import Atlas
+from wellworn.mining.build import mine
+from wellworn.mining.histories import gather
+from wellworn.mining.places import CITY, DISTRICT, FINEST, LEVEL_NAMES
+from wellworn.mining.queries import top_places, top_sequences
+from wellworn.mining.rules import MiningRules
+from wellworn.mining.visits import Visits
+from wellworn.tracking.detector import detect_stays
+from wellworn.tracking.fixes import screen_fixes
+from wellworn.traveller import Traveller
+
+BEIJING = Circle(lat=39.95, lon=116.37, radius_m=40_000)
+BUSIEST_PART = Circle(lat=39.985, lon=116.33, radius_m=3_500)
+
+
+def main(geolife: Path, plot: Path | None = None) -> None:
+    travellers = read_travellers(geolife)
+    histories, _ = gather(travellers, MiningRules())
+    routine = 1 - histories.shared.mean()
+    print(f"{len(travellers)} people, {len(histories.stays)} stays, {routine:.0%} of them routine")
+    seconds = []
+    for _ in range(5):
+        started = time.process_time()
+        atlas, visits = mine(travellers)
+        seconds.append(time.process_time() - started)
+    print(f"mined in {median(seconds):.2f} s of CPU; {len(visits)} visits")
+    print_levels(atlas)
+    print_top_ten(atlas, visits)
+    unguarded, _ = mine(travellers, rules=MiningRules(min_visitors_near_homes=0))
+    print(f"places withheld near homes: {unguarded.places.finest_count - atlas.places.finest_count}")
+    print("\nwith each stay that several people's files share kept once:")
+    print_levels(mine(without_copies(travellers))[0])
+    if plot:
+        draw(atlas).savefig(plot, dpi=110)
+
+
+def read_travellers(folder: Path) -> list[Traveller]:
+    records = (each for each in read_paths([folder], ReadOptions()) if isinstance(each, Records))
+    travellers = []
+    for user, own in groupby(records, key=lambda each: str(each.user)):
+        fixes, _ = screen_fixes(np.concatenate([each.fixes for each in own]), now=time.time())
+        travellers.append(Traveller(id=user, name=user, stays=detect_stays(fixes)))
+    return travellers
+
+
+def without_copies(travellers: list[Traveller]) -> list[Traveller]:
+    seen: set[tuple[float, ...]] = set()
+    originals = []
+    for traveller in travellers:
+        keys = traveller.stays[["arrived", "left", "lat", "lon"]].tolist()
+        originals.append(replace(traveller, stays=traveller.stays[[key not in seen for key in keys]]))
+        seen.update(keys)
+    return originals
+
+
+def print_levels(atlas: Atlas) -> None:
+    places = atlas.places
+    print("level     places  in Beijing  median across  widest  sequences of 2  of 3")
+    for level in (CITY, DISTRICT, FINEST):
+        across_km = 2 * places.radius_m[places.level == level] / 1000
+        pairs, triples = (
+            np.count_nonzero(places.level[table.places[:, 0]] == level)
+            for table in (atlas.pairs, atlas.triples)
+        )
+        print(
+            f"{LEVEL_NAMES[level]:8} {len(across_km):7} {len(atlas.within(BEIJING, level)):11}"
+            f" {np.median(across_km):11.1f} km {across_km.max():4.1f} km {pairs:15} {triples:5}"
+        )
+
+
+def print_top_ten(atlas: Atlas, visits: Visits) -> None:
+    for method in ("interest", "hits"):
+        top = [ranked.place for ranked in top_places(atlas, area=BEIJING, method=method)]
+        visitors = atlas.places.visitors[top]
+        own_visits = [np.bincount(visits.user[visits.place == place]) for place in top]
+        largest_share = max(counts.max() / counts.sum() for counts in own_visits)
+        print(
+            f"top ten by {method}: {visitors.min()} to {visitors.max()} visitors;"
+            f" one person makes at most {largest_share:.0%} of a place's visits"
+        )
+
+
+def draw(atlas: Atlas) -> Figure:
+    figure = Figure(figsize=(18, 9), layout="constrained")
+    places = atlas.places
+    for axes, view in zip(figure.subplots(1, 2), (BEIJING, BUSIEST_PART), strict=True):
+        stretch = 1 / np.cos(np.radians(view.lat))
+        for level, colour in ((CITY, "0.6"), (DISTRICT, "tab:blue"), (FINEST, "tab:red")):
+            for place in atlas.within(BEIJING, level):
+                height = 2 * np.degrees(places.radius_m[place] / EARTH_RADIUS_M)
+                centre = (places.lon[place], places.lat[place])
+                axes.add_patch(Ellipse(centre, height * stretch, height, color=colour, fill=level == FINEST))
+        for sequence in top_sequences(atlas, area=view, limit=50):
+            axes.plot(places.lon[sequence.places], places.lat[sequence.places], color="tab:green")
+        for rank, ranked in enumerate(top_places(atlas, area=view), start=1):
+            axes.annotate(str(rank), (places.lon[ranked.place], places.lat[ranked.place]))
+        reach = np.degrees(view.radius_m / EARTH_RADIUS_M) * np.array([-1, 1])
+        axes.set(xlim=view.lon + reach * stretch, ylim=view.lat + reach, aspect=stretch)
+    return figure
+
+
+if __name__ == "__main__":
+    typer.run(main)
