@@ -118,7 +118,7 @@ class Reading:
 
     def finish(self) -> None:
         """Reports what was left out, and exits with status 1 if any file failed."""
-        from wellworn.formats.sources import describe_skipped
+        from wellworn.formats.records import describe_skipped
 
         if self.skipped:
             _say(f"Skipped {self.skipped.total():,}: {describe_skipped(+self.skipped)}.")

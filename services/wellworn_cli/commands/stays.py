@@ -24,7 +24,7 @@ def stays(
     encoding: reading.Encoding = None,
 ) -> None:
     """Print the stays in history files as CSV. Needs no server."""
-    from wellworn.formats.cells import inert
+    from wellworn.formats.formulas import inert
     from wellworn.formats.histories import Histories
     from wellworn.times import iso
 

@@ -8,11 +8,15 @@ from urllib.parse import unquote
 
 from wellworn.catalog import CatalogPlace, Label
 from wellworn.errors import InvalidInput
-from wellworn.formats.cells import positions, texts
+from wellworn.formats.catalog_features import feature_entries
+from wellworn.formats.cells import positions
 from wellworn.formats.columns import CATALOG, fold, position_roles
-from wellworn.formats.containers import DAMAGE, explain, open_files
-from wellworn.formats.records import FailedFile, ReadOptions
-from wellworn.formats.tables import Table, read_csv
+from wellworn.formats.containers import DAMAGE, File, explain, open_files
+from wellworn.formats.json_stream import is_json
+from wellworn.formats.osm import is_osm, read_osm
+from wellworn.formats.records import FailedFile, ReadOptions, describe_skipped
+from wellworn.formats.tables import CSV_SUFFIXES, Table, is_parquet, read_table
+from wellworn.formats.xml_stream import root_name
 from wellworn.geo import distance_m
 from wellworn.tracking.stays import name_key
 
@@ -37,11 +41,31 @@ def read_catalog(path: Path, options: ReadOptions | None = None) -> CatalogFile:
         for file in open_files(path, named=True, on_read=lambda _: None):
             if isinstance(file, FailedFile):
                 raise InvalidInput(file.message)
-            for entry in _table_places(read_csv(file, CATALOG, options)):
+            for entry in _entries(file, options):
                 _add(catalog, seen, entry, options.id_prefix)
     except (InvalidInput, *DAMAGE) as error:
         raise InvalidInput(f"{path}: {explain(error)}") from None
+    if not seen:
+        reasons = f" (skipped: {describe_skipped(catalog.skipped)})" if catalog.skipped else ""
+        raise InvalidInput(
+            f"{path}: has no places{reasons}; each needs an id or name, and a position in degrees"
+        )
     return catalog
+
+
+def _entries(file: File, options: ReadOptions) -> Iterable[Entry]:
+    if is_osm(file):
+        return read_osm(file)
+    if is_json(file):
+        return feature_entries(file, options)
+    is_text = b"\0" not in file.head and not root_name(file)
+    if is_parquet(file) or file.suffix in CSV_SUFFIXES or (file.named and is_text):
+        return _table_places(read_table(file, CATALOG, options))
+    if file.named:
+        raise InvalidInput(
+            "is not CSV, Parquet, GeoJSON or an OpenStreetMap extract; save it as one of these"
+        )
+    return ()  # such as the licence beside an extract in its archive
 
 
 def _add(catalog: CatalogFile, seen: dict[str, CatalogPlace | Label], entry: Entry, id_prefix: str) -> None:
@@ -77,7 +101,7 @@ def _table_places(tables: Iterable[Table]) -> Iterator[Entry]:
             )
         yield from table.skipped.elements()
         words = [
-            texts(table.cells[role]) if role in table.found else [None] * table.cells.height
+            table.cells[role].cast(pl.String) if role in table.found else [None] * table.cells.height
             for role in ("id", "name", "category")
         ]
         has_article_titles = "name" in table.found and fold(table.header("name")) == "poiname"

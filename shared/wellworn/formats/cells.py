@@ -1,6 +1,4 @@
-"""Text, numbers and coordinates as people write them in tables."""
-
-import re
+"""Numbers and coordinates as people write them in tables."""
 
 import polars as pl
 
@@ -8,23 +6,11 @@ from wellworn.errors import InvalidInput
 from wellworn.formats.columns import position_roles
 from wellworn.formats.tables import Table
 
-# A spreadsheet may start a cell at any delimiter, whichever one the file was written with.
-_CELL_START = r"(^|[,;\t\r\n])"
-_FORMULA = r"""([\s'"]*[-=+@])"""
 _DEGREES = (
     r"(?i)^(?<before>[NSEW])?\s*(?<minus>-)?(?<whole>\d+(?:\.\d+)?)\s*[°º]?\s*"
     r"""(?:(?<minutes>\b[0-5]?\d(?:\.\d+)?)\s*['′’]\s*(?:(?<seconds>[0-5]?\d(?:\.\d+)?)\s*(?:["″”]|''))?)?"""  # noqa: RUF001
     r"\s*(?<after>[NSEW])?$"
 )
-
-
-def inert(text: str) -> str:
-    """With an apostrophe before whatever a spreadsheet would run as a formula. `texts` takes it off."""
-    return re.sub(f"{_CELL_START}(?={_FORMULA})", r"\1'", text)
-
-
-def texts(column: pl.Series) -> pl.Series:
-    return column.cast(pl.String).str.replace_all(f"{_CELL_START}'{_FORMULA}", "${1}${2}")
 
 
 def numbers(column: pl.Series) -> pl.Series:
@@ -39,7 +25,7 @@ def numbers(column: pl.Series) -> pl.Series:
 
 
 def _with_points(text: pl.Series) -> pl.Series:
-    return text.str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"]).str.strip_prefix("'")
+    return text.str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
 
 
 def positions(table: Table) -> tuple[pl.Series, pl.Series]:

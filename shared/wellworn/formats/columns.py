@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 Roles = Mapping[str, str]  # each role's header names, folded by `fold`, the most trusted first
@@ -72,7 +72,7 @@ def match_roles(headers: Sequence[str], roles: Roles, chosen: Mapping[str, str])
     return found
 
 
-def position_roles(found: Mapping[str, object]) -> tuple[str, str, int] | None:
+def position_roles(found: Collection[str]) -> tuple[str, str, int] | None:
     """The roles that hold latitude and longitude, and how many of their units make a degree."""
     for suffix, per_degree in (("", 1), ("_e7", 10**7), ("_e6", 10**6)):
         if f"lat{suffix}" in found and f"lon{suffix}" in found:

@@ -31,7 +31,7 @@ _ZIPPED_DOCUMENTS = {".xlsx", ".ods", ".docx", ".odt", ".pptx", ".kmz", ".jar", 
 
 
 class ExpandsTooFar(InvalidInput):
-    """Ends the whole archive, not only the file in it that was being read."""
+    """Ends the whole archive: `open_files` reports it, even where a reader met it first."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class File:
     stream: io.BufferedReader
     head: bytes  # how the stream begins; still to be read from it
     named: bool  # asked for by name, not come across in a folder or archive
-    path: Path | None  # None inside an archive
+    path: Path | None  # None for a pipe, or inside an archive
 
     @property
     def suffix(self) -> str:
@@ -63,14 +63,16 @@ class File:
 class _Counted(io.RawIOBase):
     """Tells `on_read` how many bytes pass."""
 
-    def __init__(self, inner: IO[bytes] | gzip.GzipFile, on_read: Callable[[int], None]) -> None:
-        self._inner, self._on_read = inner, on_read
+    def __init__(
+        self, inner: IO[bytes] | gzip.GzipFile, on_read: Callable[[int], None], *, is_seekable: bool = False
+    ) -> None:
+        self._inner, self._on_read, self._is_seekable = inner, on_read, is_seekable
 
     def readable(self) -> bool:
         return True
 
     def seekable(self) -> bool:
-        return self._inner.seekable()
+        return self._is_seekable
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         return self._inner.seek(offset, whence)
@@ -132,9 +134,11 @@ def open_files(path: Path, *, named: bool, on_read: Callable[[int], None]) -> It
     try:
         with path.open("rb") as raw:
             location = PurePosixPath(os.path.normpath(path.absolute()))
-            seekable = path if raw.seekable() else None
-            file = _file(str(path), location, _Counted(raw, on_read), named=named, path=seekable)
-            yield from _unpack(file, _Allowance(size_of(path)), depth=0)
+            counted = _Counted(raw, on_read, is_seekable=raw.seekable())
+            file = _file(str(path), location, counted, named=named, path=path if raw.seekable() else None)
+            allowance = _Allowance(size_of(path))
+            yield from _unpack(file, allowance, depth=0)
+            allowance.require(0)
     except (InvalidInput, *DAMAGE) as error:
         yield FailedFile(str(path), explain(error))
 
@@ -161,11 +165,13 @@ def _unpack(file: File, allowance: _Allowance, depth: int) -> Iterator[File | Fa
     is_zip = file.head.startswith((b"PK\x03\x04", b"PK\x05\x06")) and file.suffix not in _ZIPPED_DOCUMENTS
     is_tar = file.head[257:262] == b"ustar" and b"\0" in file.head[:257]
     if not (is_gzip or is_zip or is_tar):
+        if file.suffix in (".zip", ".gz", ".tgz"):
+            raise InvalidInput("is named as an archive but is not one; download it again, or rename it")
         yield file
     elif depth == MAX_ARCHIVE_DEPTH:
         raise ExpandsTooFar(f"nests archives more than {MAX_ARCHIVE_DEPTH} deep; unpack it first")
     elif is_gzip:
-        location = file.location.with_suffix("") if file.suffix == ".gz" else file.location
+        location = file.location.with_suffix("") if file.suffix in (".gz", ".tgz") else file.location
         raw = _Counted(gzip.GzipFile(fileobj=file.stream), allowance.spend)
         yield from _unpack(
             _file(file.source, location, raw, named=file.named, path=None), allowance, depth + 1

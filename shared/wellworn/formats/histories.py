@@ -11,6 +11,7 @@ import numpy as np
 from wellworn.formats.records import Records
 from wellworn.tracking.detector import detect_plain_stays, detect_stays
 from wellworn.tracking.fixes import FIX, Fixes, screen_fixes
+from wellworn.tracking.screening import screen_stays
 from wellworn.tracking.stays import Stays, name_key, no_stays
 from wellworn.tracking.timeline import reconcile
 
@@ -38,7 +39,10 @@ class Histories:
         else:
             device = records.device
             fixes, skipped = screen_fixes(records.fixes, now=self._now)
-            self._ready_made[user] += [records.stays] if len(records.stays) else []
+            if len(records.stays):
+                stays, set_aside = screen_stays(records.stays, now=self._now)
+                self._ready_made[user].append(stays)
+                skipped += set_aside
         start = self._spool.seek(0, os.SEEK_END)
         self._extents[user].setdefault(device, []).append((start, self._spool.write(fixes.tobytes())))
         return skipped + Counter(check_in_without_catalog=len(records.check_ins))

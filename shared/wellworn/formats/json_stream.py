@@ -1,8 +1,8 @@
 """JSON of any size, one array item at a time."""
 
 import codecs
+import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from typing import Any
 
 import ijson
@@ -12,90 +12,102 @@ from numpy.typing import NDArray
 
 from wellworn.arrays import Ints
 from wellworn.errors import InvalidInput
-from wellworn.formats.containers import File
+from wellworn.formats.containers import HEAD_BYTES, File
 
-MAX_DEPTH = 64
-MAX_TOKEN_BYTES = 2**20
-MAX_ITEM_BYTES = 16 * 2**20
-MAX_NUMBER_BYTES = 400
+MAX_DEPTH = 32
+MAX_NAME_BYTES = 300  # of a key or a number
+MAX_STRING_BYTES = 2**20
+MAX_ITEM_BYTES = 32 * 2**20
 _CHUNK_BYTES = 64 * 1024
-_QUOTE, _BACKSLASH, _OPEN, _CLOSE, _ZERO = b'"\\{}0'
+_QUOTE, _BACKSLASH, _OPEN, _CLOSE, _COLON, _ZERO = b'"\\{}:0'
+_BEGINNING = re.compile(rb'\s*(\[\s*)?\{\s*"')
+_INVALID = (ijson.JSONError, UnicodeError, ArithmeticError)
+_TOO_MUCH = (
+    f"nests JSON more than {MAX_DEPTH} deep",
+    f"has a JSON key or number of over {MAX_NAME_BYTES} bytes",
+    f"has a JSON string of over {MAX_STRING_BYTES >> 20} MB",
+)
 
 
-def outline(head: bytes) -> dict[str, Any]:
-    """The paths (as ijson writes them) in the first levels of a file's beginning, with a value of each."""
-    head = head.removeprefix(codecs.BOM_UTF8)
-    _Limits().check(head)
-    found: dict[str, Any] = {}
-    with suppress(ijson.JSONError, UnicodeError, ArithmeticError):
-        for path, event, value in ijson.parse(head, buf_size=1024):
-            if path.count(".") < 2 and event != "map_key":
-                found.setdefault(path, value)
-    return found
+def is_json(file: File) -> bool:
+    """By name, or by a beginning that no title of a table has."""
+    looks_like_it = _BEGINNING.match(file.head.removeprefix(codecs.BOM_UTF8))
+    return bool(looks_like_it) or file.suffix in (".json", ".geojson")
+
+
+def outline(file: File) -> set[str]:
+    """The paths, as ijson writes them, in the first two levels of the file's beginning."""
+    head = file.head.removeprefix(codecs.BOM_UTF8)
+    _check_limits(head, _new_state())
+    paths: set[str] = set()
+    try:
+        paths.update(path for path, _, _ in ijson.parse(head, multiple_values=True) if path.count(".") < 2)
+    except _INVALID as error:
+        if len(file.head) < HEAD_BYTES or not paths:
+            raise _invalid(error) from None
+    return paths
 
 
 def items(file: File, paths: Collection[str]) -> Iterator[tuple[str, Any]]:
-    """Each value at one of `paths`, with that path, in a single pass over the file."""
+    """Each value at one of `paths`, with that path, in a single pass. Fractions are Decimals."""
     sinks = {path: ijson.sendable_list() for path in paths}
-    parsers = [ijson.items_coro(sink, path) for path, sink in sinks.items()]
-    limits = _Limits()
+    parsers = [ijson.items_coro(sink, path, multiple_values=True) for path, sink in sinks.items()]
+    state, bytes_since_item = _new_state(), 0
     if file.head.startswith(codecs.BOM_UTF8):
         file.stream.read(len(codecs.BOM_UTF8))
-    while True:
+    while bytes_since_item <= MAX_ITEM_BYTES:
         chunk = file.stream.read(_CHUNK_BYTES)
-        limits.check(chunk)
+        _check_limits(chunk, state)
         try:
             for parser in parsers:
                 parser.send(chunk) if chunk else parser.close()
-        except (ijson.JSONError, UnicodeError, ArithmeticError) as error:
-            cause = str(error).removeprefix("b'").replace("\\n", "\n").partition("\n")[0][:80]
-            raise InvalidInput(f"is not valid JSON, or is cut short ({cause}); export it again") from None
+        except _INVALID as error:
+            raise _invalid(error) from None
+        bytes_since_item = 0 if any(sinks.values()) else bytes_since_item + len(chunk)
         for path, sink in sinks.items():
             yield from ((path, value) for value in sink)
             sink.clear()
         if not chunk:
             return
+    raise InvalidInput(
+        f"has a single JSON entry of over {MAX_ITEM_BYTES >> 20} MB; split it into smaller ones"
+    )
 
 
-class _Limits:
-    """ijson needs time and memory by the square of depth and of token length, and has no limits itself."""
+def _invalid(error: Exception) -> InvalidInput:
+    cause = str(error).removeprefix("b'").replace("\\n", "\n").partition("\n")[0][:80]
+    return InvalidInput(f"is not valid UTF-8 JSON, or is cut short ({cause}); export it again")
 
-    def __init__(self) -> None:
-        self._state = np.zeros(6, np.int64)
 
-    def check(self, chunk: bytes) -> None:
-        if fault := _measure(np.frombuffer(chunk, np.uint8), self._state):
-            raise InvalidInput(
-                (
-                    f"nests JSON more than {MAX_DEPTH} deep, which no supported format does",
-                    f"has a string over {MAX_TOKEN_BYTES >> 20} MB or a number over {MAX_NUMBER_BYTES} digits",
-                    f"has a single JSON entry of over {MAX_ITEM_BYTES >> 20} MB; split it into smaller ones",
-                )[fault - 1]
-            )
+def _new_state() -> Ints:
+    return np.zeros(5, np.int64)
+
+
+def _check_limits(chunk: bytes, state: Ints) -> None:
+    """ijson's cost grows with the square of depth and of token length, and it sets no limits itself."""
+    if (fault := _first_fault(np.frombuffer(chunk, np.uint8), state)) >= 0:
+        raise InvalidInput(f"{_TOO_MUCH[fault]}, which no format that we read does")
 
 
 @njit(cache=True)
-def _measure(chunk: NDArray[np.uint8], state: Ints) -> int:
-    """The number of the first limit that the chunk breaks, or 0. `state` carries over between chunks."""
-    depth, in_string, escaped, token, entry, entry_depth = state
+def _first_fault(chunk: NDArray[np.uint8], state: Ints) -> int:
+    """An index into `_TOO_MUCH`, or -1. `state` carries over from one chunk to the next."""
+    depth, in_string, escaped, string_bytes, digits = state
     for byte in chunk:
         if in_string:
             in_string = escaped or byte != _QUOTE
             escaped = not escaped and byte == _BACKSLASH
-            token = token + 1 if in_string else 0
-        elif _ZERO <= byte <= _ZERO + 9:
-            token += 1
-        else:
-            token, in_string = 0, byte == _QUOTE
-            depth += (byte | 0x20 == _OPEN) - (byte | 0x20 == _CLOSE)  # `| 0x20` turns [] into {}
-            if depth == 1 and byte | 0x20 == _OPEN:
-                entry_depth = 3 if byte == _OPEN else 2  # {"key": [entry]} or [entry]
-        entry = entry + 1 if depth >= max(entry_depth, 2) else 0
+            string_bytes += 1
+            if string_bytes > MAX_STRING_BYTES:
+                return 2
+            continue
+        digits = digits + 1 if _ZERO <= byte <= _ZERO + 9 else 0
+        if byte == _QUOTE:
+            in_string, string_bytes = True, 0
+        depth += (byte | 0x20 == _OPEN) - (byte | 0x20 == _CLOSE)  # `| 0x20` turns [] into {}
         if depth > MAX_DEPTH:
+            return 0
+        if digits > MAX_NAME_BYTES or (byte == _COLON and string_bytes > MAX_NAME_BYTES):
             return 1
-        if token > (MAX_TOKEN_BYTES if in_string else MAX_NUMBER_BYTES):
-            return 2
-        if entry > MAX_ITEM_BYTES:
-            return 3
-    state[:] = depth, in_string, escaped, token, entry, entry_depth
-    return 0
+    state[0], state[1], state[2], state[3], state[4] = depth, in_string, escaped, string_bytes, digits
+    return -1

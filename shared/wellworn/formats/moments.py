@@ -62,7 +62,7 @@ class TimeReader:
         return seconds.fill_null(self._from_calendar(text.set(counted.is_not_null(), None), header))
 
     def _from_numbers(self, values: pl.Series, header: str) -> pl.Series:
-        if values.count() and values.is_between(*_SPREADSHEET_DAYS).all():
+        if values.is_between(*_SPREADSHEET_DAYS).all() and (values != values.floor()).any():
             return self._from_wall_clock(((values - _SPREADSHEET_EPOCH_DAYS) * DAY_S).round(), values, header)
         # No date between 1974 and 5138 has the same number in two of seconds, ms, us and ns.
         counts = values.to_numpy()

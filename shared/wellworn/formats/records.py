@@ -158,4 +158,8 @@ def span_fault(arrived: float, left: float) -> str | None:
     """Why these cannot be the ends of a stay or check-in, if they cannot."""
     if not all(CALENDAR_S[0] < time < CALENDAR_S[1] for time in (arrived, left)):
         return "impossible_time"
-    return "ends_before_it_starts" if left < arrived else None
+    return "ends_before_it_begins" if left < arrived else None
+
+
+def describe_skipped(skipped: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in skipped.most_common())

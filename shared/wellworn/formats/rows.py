@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import polars as pl
 
 from wellworn.errors import InvalidInput
-from wellworn.formats.cells import numbers, positions, texts
+from wellworn.formats.cells import numbers, positions
 from wellworn.formats.columns import CATALOG, fold, match_roles, position_roles
 from wellworn.formats.moments import CLOCK_ONLY, TimeReader
 from wellworn.formats.records import Collector, GivenStay, ReadOptions, Records, Unrelated, span_fault
@@ -49,18 +49,22 @@ def several_people(first: str, second: str) -> InvalidInput:
 
 
 def _has_positions(table: Table) -> bool:
-    """A table of visits may repeat its catalog's coordinates; a column of place ids gives it away."""
-    names_places = "place" in table.found and fold(table.header("place")).endswith("id")
-    return position_roles(table.found) is not None and not (names_places and "left" not in table.found)
+    """A table of visits may repeat its catalog's coordinates; a full column of place ids gives it away."""
+    has_ids = "place" in table.found and fold(table.header("place")) in ("placeid", "poiid", "venueid")
+    is_visits = has_ids and not table.cells["place"].has_nulls()
+    return position_roles(table.found) is not None and not is_visits
+
+
+def is_history(found: Collection[str]) -> bool:
+    has_where = position_roles(found) is not None or "place" in found
+    return has_where and any(role in found for role in _TIME_ROLES)
 
 
 def _require_history(table: Table) -> None:
-    has_position = position_roles(table.found) is not None
-    has_time = any(role in table.found for role in _TIME_ROLES)
-    if has_time and (has_position or "place" in table.found):
+    if is_history(table.found):
         return
     columns = f"its columns are {table.describe_headers()}"
-    if has_position or {"user", "place"} <= table.found.keys():
+    if position_roles(table.found) or {"user", "place"} <= table.found.keys():
         message = f"has no times ({columns}); name the column that has them with --column time=HEADER"
         if "user" not in table.found and match_roles(table.headers, CATALOG, {}).keys() & {
             "name",
@@ -96,7 +100,7 @@ def _parse(table: Table, times: TimeReader, has_positions: bool) -> pl.DataFrame
     if has_positions:
         columns["lat"], columns["lon"] = positions(table)
     columns |= {role: numbers(cells.get_column(role, default=nothing)) for role in ("accuracy_m", "fixes")}
-    columns |= {role: texts(cells.get_column(role, default=nothing)) for role in _TEXT_ROLES}
+    columns |= {role: cells.get_column(role, default=nothing).cast(pl.String) for role in _TEXT_ROLES}
     return pl.DataFrame(columns)
 
 
@@ -142,7 +146,7 @@ def _fixes_and_stays(source: str, user: str | None, device: str, rows: pl.DataFr
     if rows["end"].count():
         stays = Collector(source, user)
         for row in rows.filter(pl.col("end").is_not_null()).iter_rows(named=True):
-            stays.add_stay(_given_stay(row), device)
+            stays.add_stay(given_stay(row), device)
         yield from stays.drain()
         rows = rows.filter(pl.col("end").is_null())
     if rows.height:
@@ -151,19 +155,20 @@ def _fixes_and_stays(source: str, user: str | None, device: str, rows: pl.DataFr
         yield Records(source, user, device, fixes, skipped=skipped)
 
 
-def _given_stay(row: dict[str, Any]) -> GivenStay:
-    is_check_in = row["kind"] == "check_in" and row["place"]
-    is_inferred = (row["inferred"] or "").lower() in ("true", "1")
+def given_stay(row: Mapping[str, Any]) -> GivenStay:
+    """From `start`, `end`, `lat` and `lon`, and whichever other fields of our own export the row has."""
+    is_check_in = row.get("kind") == "check_in" and row.get("place")
+    is_inferred = (row.get("inferred") or "").lower() in ("true", "1")
     return GivenStay(
         arrived=row["start"],
         left=row["end"],
         lat=row["lat"],
         lon=row["lon"],
         fixes=int(row["fixes"]) if 0 < (row["fixes"] or 0) < 2**32 else 0,
-        track=_exported_key(row["track"]),
+        track=_exported_key(row.get("track")),
         place=name_key(row["place"]) if is_check_in else 0,
-        trip=_exported_key(row["trip"]) or 0,
-        flags=CHECK_IN if is_check_in else READY_MADE | INFERRED * is_inferred,
+        trip=_exported_key(row.get("trip")) or 0,
+        flags=(CHECK_IN if is_check_in else READY_MADE) | INFERRED * is_inferred,
     )
 
 

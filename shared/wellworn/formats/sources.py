@@ -8,7 +8,7 @@ from pathlib import Path
 from wellworn.errors import InvalidInput
 from wellworn.formats.containers import DAMAGE, ExpandsTooFar, File, explain, files_under, open_files, size_of
 from wellworn.formats.readers import FORMATS, reader_for
-from wellworn.formats.records import FailedFile, ReadOptions, Records, Unrelated
+from wellworn.formats.records import FailedFile, ReadOptions, Records, Unrelated, describe_skipped
 from wellworn.formats.rows import several_people
 
 __all__ = ["FailedFile", "ReadOptions", "Records", "read_paths", "total_bytes"]
@@ -47,9 +47,8 @@ def read_paths(
             try:
                 for records in _read_file(file, options):
                     yield _as_user(records, options.user, people) if options.user else records
-            except ExpandsTooFar as error:
-                if file.named:  # otherwise the archive around it reports this
-                    yield FailedFile(file.source, explain(error))
+            except ExpandsTooFar:
+                pass  # comes next from `_files`, as a failure of the whole archive
             except (InvalidInput, *DAMAGE) as error:
                 if isinstance(error, Unrelated) and not file.named:
                     on_unrelated(file.source)
@@ -102,7 +101,3 @@ def _as_user(records: Records, user: str, people: list[str]) -> Records:
     if records.user and records.user != people[0]:
         raise several_people(people[0], records.user)
     return replace(records, user=user)
-
-
-def describe_skipped(skipped: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in skipped.most_common())

@@ -3,21 +3,25 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, product
+from typing import NamedTuple
 
 import polars as pl
 
 from wellworn.errors import InvalidInput
 from wellworn.formats.columns import Roles, match_roles
 from wellworn.formats.containers import File
-from wellworn.formats.records import BATCH_FIXES, ReadOptions
+from wellworn.formats.formulas import restored
+from wellworn.formats.records import BATCH_FIXES, ReadOptions, Unrelated
 
+CSV_SUFFIXES = (".csv", ".tsv")
 DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 50
 MAX_LINE_CHARS = 2**20
 MAX_PARQUET_ROWS_PER_BYTE = 10
+_GLANCE_BYTES = 8192
 _BATCH_CHARS = 4 * 2**20
 
 
@@ -52,14 +56,35 @@ class _Lines:
             yield line
 
 
-def read_csv(file: File, roles: Roles, options: ReadOptions) -> Iterator[Table]:
-    """At least one batch, so that the header can be judged even when no rows follow it."""
+def is_parquet(file: File) -> bool:
+    return file.head.startswith(b"PAR1") or file.suffix == ".parquet"
+
+
+def read_table(file: File, roles: Roles, options: ReadOptions) -> Iterator[Table]:
+    """The first batch has no rows, so that the header is judged even when none follow it."""
+    for table in (_read_parquet if is_parquet(file) else _read_csv)(file, roles, options):
+        if absent := sorted((options.columns.keys() & roles.keys()) - table.found.keys()):
+            raise Unrelated(
+                f"has no column {options.columns[absent[0]]!r}; its columns are {table.describe_headers()}"
+            )
+        yield table
+
+
+def header_roles(file: File, roles: Roles, options: ReadOptions) -> Collection[str]:
+    """What the file's header would name if it were CSV. Reads nothing from the stream."""
+    if b"\0" in file.head[:_GLANCE_BYTES]:
+        return ()
+    top = file.head[:_GLANCE_BYTES].decode("latin-1").splitlines()[:MAX_TITLE_LINES]
+    return _find_header(top, roles, options).found
+
+
+def _read_csv(file: File, roles: Roles, options: ReadOptions) -> Iterator[Table]:
     lines = _Lines(io.TextIOWrapper(file.stream, encoding=options.encoding, newline=""))
     title_lines = rows_end = 0
     try:
         rest = iter(lines)
         top = list(islice(rest, MAX_TITLE_LINES))
-        title_lines, delimiter = _find_header(top, roles, options)
+        title_lines, delimiter, _ = _find_header(top, roles, options)
         reader = csv.reader(
             chain(top[title_lines:], rest), delimiter=delimiter, skipinitialspace=True, strict=True
         )
@@ -86,21 +111,21 @@ def read_csv(file: File, roles: Roles, options: ReadOptions) -> Iterator[Table]:
         raise InvalidInput(f"line {line} is not valid CSV ({error}); look there for a stray quote") from None
 
 
-def _find_header(top: list[str], roles: Roles, options: ReadOptions) -> tuple[int, str]:
-    """The line and delimiter that name the most roles. Whatever is above that line is a title."""
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    found: Collection[str]
 
-    def merit(candidate: tuple[int, str]) -> tuple[int, int, int]:
-        number, delimiter = candidate
-        cells = next(csv.reader([top[number][:20_000]], delimiter=delimiter, skipinitialspace=True), [])
-        return len(match_roles(cells, roles, options.columns)), -number, len(cells)
 
-    candidates = [
-        (number, delimiter)
-        for number, line in enumerate(top)
-        for delimiter in DELIMITERS
-        if delimiter in line
-    ]
-    return max(candidates, key=merit, default=(0, ","))
+def _find_header(top: list[str], roles: Roles, options: ReadOptions) -> _Header:
+    """The first line and delimiter that name the most roles. Whatever is above that line is a title."""
+    best, best_merit = _Header(0, ",", ()), (0, 0, 0)
+    for (number, line), delimiter in product(enumerate(top), DELIMITERS):
+        cells = next(csv.reader([line[:_GLANCE_BYTES]], delimiter=delimiter, skipinitialspace=True), [])
+        found = match_roles(cells, roles, options.columns) if len(cells) > 1 else {}
+        if (merit := (len(found), -number, len(cells))) > best_merit:
+            best, best_merit = _Header(number, delimiter, found), merit
+    return best
 
 
 def _table(headers: list[str], found: dict[str, int], rows: list[list[str]]) -> Table:
@@ -111,8 +136,8 @@ def _table(headers: list[str], found: dict[str, int], rows: list[list[str]]) -> 
         fitting = [row + [""] * (width - len(row)) for row in rows if not "".join(row[width:]).strip()]
         skipped["too_many_cells"] = len(rows) - len(fitting)
         rows = fitting
-    cells = pl.DataFrame([pl.Series(role, [row[n] for row in rows], pl.String) for role, n in found.items()])
-    return Table(headers, found, tidy(cells), +skipped)
+    columns = [restored(pl.Series(role, [row[n] for row in rows], pl.String)) for role, n in found.items()]
+    return Table(headers, found, tidy(pl.DataFrame(columns)), +skipped)
 
 
 def tidy(cells: pl.DataFrame) -> pl.DataFrame:
@@ -123,7 +148,7 @@ def tidy(cells: pl.DataFrame) -> pl.DataFrame:
     return trimmed.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
-def read_parquet(file: File, roles: Roles, options: ReadOptions) -> Iterator[Table]:
+def _read_parquet(file: File, roles: Roles, options: ReadOptions) -> Iterator[Table]:
     with file.on_disk() as path:
         try:
             frame = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)

@@ -1,0 +1,131 @@
+import json
+
+from tests.unit.formats.samples import NOON, collection, e7, feature, read
+from wellworn.times import HOUR_S, iso
+from wellworn.tracking.stays import READY_MADE
+
+VIENNA_SUMMER_S = 2 * HOUR_S
+ONE_HOUR = {"startTime": "2024-05-14T14:00:00.000+02:00", "endTime": "2024-05-14T13:00:00Z"}
+NEXT_HOUR = {"startTime": iso(NOON + HOUR_S), "endTime": iso(NOON + 2 * HOUR_S)}
+THE_VISIT = (NOON, NOON + HOUR_S, 48.2001, 16.3702, VIENNA_SUMMER_S, READY_MADE)
+
+
+def visits(result):
+    return result.stays[["arrived", "left", "lat", "lon", "utc_offset_s", "flags"]].tolist()
+
+
+def test_records_of_either_age_are_read_and_kept_apart_by_device(save):
+    locations = [
+        e7(48.2, 16.3) | {"timestamp": "2024-05-14T12:00:00.123Z", "accuracy": 20, "deviceTag": 11},
+        e7(48.3, 16.4) | {"timestampMs": str((NOON + 5) * 1000), "deviceTag": -22, "activity": [{"a": []}]},
+    ]
+    result = read(save("Records.json", json.dumps({"locations": locations})))
+    assert (result.fixes, result.accuracies) == ([(NOON, 48.2, 16.3), (NOON + 5, 48.3, 16.4)], [20, 0])
+    assert result.tracks == {(None, "google-11"), (None, "google--22")}
+
+
+def test_coordinates_that_overflowed_are_negative_again(save):
+    location = {"latitudeE7": 2**32 - 338_500_000, "longitudeE7": 2**32 - 705_000_000, "timestamp": iso(NOON)}
+    assert read(save("Records.json", json.dumps({"locations": [location]}))).fixes == [(NOON, -33.85, -70.5)]
+
+
+def test_incomplete_records_are_counted_by_reason(save):
+    now = {"timestamp": iso(NOON)}
+    locations = [e7(1, 2) | now, now, e7(1, 2), e7(1, 2) | {"timestamp": "noon"}, None, e7(95, 2) | now]
+    result = read(save("Records.json", json.dumps({"locations": locations})))
+    assert result.fixes == [(NOON, 1, 2)]
+    assert result.skipped == {"no_position": 1, "no_time": 1, "malformed": 2, "impossible_position": 1}
+
+
+def test_a_long_file_comes_in_bounded_batches(save, monkeypatch):
+    monkeypatch.setattr("wellworn.formats.records.BATCH_FIXES", 100)
+    locations = [e7(1, 2) | {"timestamp": iso(NOON + second)} for second in range(250)]
+    result = read(save("Records.json", json.dumps({"locations": locations})))
+    assert [len(batch.fixes) for batch in result.batches] == [100, 100, 50]
+
+
+def test_semantic_history_gives_visits_as_stays_and_only_timed_points_as_fixes(save):
+    old_duration = {"startTimestampMs": str(NOON * 1000), "endTimestampMs": str((NOON + HOUR_S) * 1000)}
+    duration = {"startTimestamp": iso(NOON), "endTimestamp": iso(NOON + HOUR_S)}
+    journey = {
+        "duration": {"startTimestamp": iso(NOON + HOUR_S), "endTimestamp": iso(NOON + 2 * HOUR_S)},
+        "startLocation": e7(48.2, 16.3),
+        "endLocation": {},
+        "waypointPath": {"waypoints": [{"latE7": 1, "lngE7": 1}]},
+        "simplifiedRawPath": {"points": [{"latE7": 483_000_000, "lngE7": 0, "timestamp": iso(NOON + 4000)}]},
+    }
+    objects = [
+        {"placeVisit": {"location": e7(48.2001, 16.3702), "duration": duration, "childVisits": [{}]}},
+        {
+            "placeVisit": {
+                "location": {},
+                "centerLatE7": 482001000,
+                "centerLngE7": 163702000,
+                "duration": old_duration,
+            }
+        },
+        {"placeVisit": {"location": {"name": "Somewhere"}, "duration": duration}},
+        {"activitySegment": journey},
+    ]
+    result = read(save("2024_MAY.json", json.dumps({"timelineObjects": objects})))
+    assert visits(result) == [THE_VISIT, THE_VISIT]
+    assert result.fixes == [(NOON + HOUR_S, 48.2, 16.3), (NOON + 4000, 48.3, 0)]
+    assert result.skipped == {"no_position": 2}
+
+
+def test_timeline_edits_give_accuracy_in_millimetres(save):
+    position = {"point": {"latE7": 10**7, "lngE7": 2 * 10**7}, "accuracyMm": 14_000, "timestamp": iso(NOON)}
+    edits = [{"rawSignal": {"signal": {"position": position}}}, {"placeAggregates": {}}]
+    result = read(save("Timeline Edits.json", json.dumps({"timelineEdits": edits})))
+    assert (result.fixes, result.accuracies) == ([(NOON, 1, 2)], [14])
+
+
+def test_androids_timeline_gives_a_visit_listed_at_two_levels_once(save):
+    def visit(level, where):
+        return ONE_HOUR | {
+            "visit": {"hierarchyLevel": level, "topCandidate": {"placeLocation": {"latLng": where}}}
+        }
+
+    export = {
+        "userLocationProfile": {"frequentPlaces": [{"placeLocation": "1°, 1°", "label": "HOME"}]},
+        "rawSignals": [
+            {"wifiScan": {"devicesRecords": [{"mac": 2**64}]}},
+            {"position": {"LatLng": "-1.5°, 2.5°", "timestamp": iso(NOON), "accuracyMeters": 13}},
+        ],
+        "semanticSegments": [
+            visit(1, "48.2040°, 16.3702°"),
+            visit(0, "48.2001°, 16.3702°"),
+            NEXT_HOUR
+            | {"activity": {"start": {"latLng": "48.2°, 16.3°"}, "end": {"latLng": "48.3°, 16.4°"}}},
+            NEXT_HOUR | {"timelineMemory": {"trip": {}}},
+        ],
+    }
+    result = read(save("Timeline.json", json.dumps(export)))
+    assert visits(result) == [THE_VISIT]
+    assert sorted(result.fixes) == [
+        (NOON, -1.5, 2.5),
+        (NOON + HOUR_S, 48.2, 16.3),
+        (NOON + 2 * HOUR_S, 48.3, 16.4),
+    ]
+    assert result.skipped == {"visit_within_a_visit": 1}
+
+
+def test_the_ios_timeline_writes_everything_as_text(save):
+    export = [
+        ONE_HOUR
+        | {"visit": {"hierarchyLevel": "0", "topCandidate": {"placeLocation": "geo:48.2001,16.3702"}}},
+        NEXT_HOUR | {"activity": {"start": "geo:48.2,16.3", "end": "geo:-48.3,-16.4"}},
+    ]
+    result = read(save("location-history.json", json.dumps(export)))
+    assert visits(result) == [THE_VISIT]
+    assert result.fixes == [(NOON + HOUR_S, 48.2, 16.3), (NOON + 2 * HOUR_S, -48.3, -16.4)]
+
+
+def test_a_takeout_folder_gives_its_history_and_nothing_else(save, tmp_path):
+    save("Takeout/Timeline/Records.json", json.dumps({"locations": [e7(1, 2) | {"timestamp": iso(NOON)}]}))
+    save("Takeout/Timeline/Settings.json", json.dumps({"deviceSettings": [{"deviceTag": 1}]}))
+    save("Takeout/Timeline/Tombstones.csv", "Start Time,End Time,Reason\n")
+    save("Takeout/Maps/Saved Places.json", collection(feature("Point", [9, 9], date=iso(NOON))))
+    save("Takeout/archive_browser.html", "<!DOCTYPE html><html><body>Your data</body></html>")
+    result = read(tmp_path / "Takeout")
+    assert (result.fixes, result.failures, len(result.unrelated)) == ([(NOON, 1, 2)], [], 4)
