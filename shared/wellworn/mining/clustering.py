@@ -67,9 +67,9 @@ def _density(points: Floats, weights: Floats, radius_m: float) -> _Density:
     nearby = np.empty_like(moments)
     for start in range(0, len(cells), _CELLS_AT_ONCE):
         some = slice(start, start + _CELLS_AT_ONCE)
-        kernel = KDTree(cells[some]).sparse_distance_matrix(tree, reach, output_type="coo_matrix")
-        kernel.data = (1 - (kernel.data / reach) ** 2) ** 2
-        nearby[some] = kernel @ moments
+        pairs = KDTree(cells[some]).sparse_distance_matrix(tree, reach, output_type="ndarray")
+        kernel = (1 - (pairs["v"] / reach) ** 2) ** 2
+        nearby[some] = sum_vectors(pairs["i"], kernel[:, None] * moments[pairs["j"]], len(cells[some]))
     order = np.argsort(-nearby[:, 3], kind="stable")
     return _Density(cells[order], nearby[order, 3], nearby[order, :3] / nearby[order, 3:])
 

@@ -22,6 +22,7 @@ class Experts:
     """Parallel columns, sorted by region and then from the most experienced down."""
 
     region: Ints
+    users: tuple[str, ...]  # travellers' ids
     names: tuple[str, ...]
     score: Floats  # the share of the region's visitors who are no more experienced, rounded up to a tenth
 
@@ -47,5 +48,6 @@ def find_experts(
         regions.append(region[order])
         users.append(user[order])
         scores.append(score[order])
-    names = tuple(travellers[user].name for user in np.concatenate(users).tolist())
-    return Experts(np.concatenate(regions), names, np.concatenate(scores))
+    people = [travellers[user] for user in np.concatenate(users).tolist()]
+    ids, names = tuple(person.id for person in people), tuple(person.name for person in people)
+    return Experts(np.concatenate(regions), ids, names, np.concatenate(scores))

@@ -14,7 +14,7 @@ from wellworn.mining.identity import claims_by_members, identify
 from wellworn.mining.places import CITY, DISTRICT, FINEST, ROOT, Places
 from wellworn.mining.sites import Site, site_vectors
 
-REGION_RADIUS_M = {DISTRICT: 1_500.0, CITY: 15_000.0, ROOT: np.inf}
+REGION_RADIUS_M = {DISTRICT: 1_500.0, CITY: 25_000.0, ROOT: np.inf}
 
 _UNVISITED_WEIGHT = 1e-9  # gives a catalog place a region, but no say where people have one
 

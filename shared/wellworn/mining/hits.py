@@ -25,9 +25,10 @@ def hits(matrix: csr_array) -> Hits:
     """
     if not matrix.nnz:
         return Hits(np.zeros(matrix.shape[0]), np.zeros(matrix.shape[1]))
-    parts, part = connected_components(block_array([[None, matrix], [matrix.T, None]]), directed=False)
+    by_place = matrix.T.tocsr()
+    parts, part = connected_components(block_array([[None, matrix], [by_place, None]]), directed=False)
     hub_part, authority_part = np.split(part.astype(np.int64), [matrix.shape[0]])
-    authorities = _leading_vectors(matrix.T.tocsr(), authority_part)
+    authorities = _leading_vectors(by_place, authority_part)
     links = np.bincount(hub_part, weights=np.diff(matrix.indptr), minlength=parts)
     hubs = _shares(matrix @ authorities, hub_part) * links[hub_part]
     authorities *= links[authority_part]

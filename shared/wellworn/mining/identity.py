@@ -1,5 +1,6 @@
 """Ids that survive a rebuild, so that links, check-ins and the operator's edits keep their meaning."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
@@ -14,6 +15,8 @@ from wellworn.mining.places import FINEST, LEVEL_NAMES
 from wellworn.mining.sites import PLACE_RADIUS_M, Site, published_positions, site_vectors
 
 Claim = tuple[int, str]  # a new place's index, and an id from before that it could inherit
+
+_OUR_ID = re.compile(f"({'|'.join(LEVEL_NAMES)})-[0-9a-f]{{10}}")
 
 
 def claims_by_position(centres: Floats, before: Sequence[Site]) -> list[Claim]:
@@ -51,8 +54,8 @@ def identify(centres: Floats, level: int, claims: Iterable[Claim], reserved: set
 
 def level_of(id: str) -> int:
     """The level that an id was made for. A catalog's ids are of the finest."""
-    prefix = id.partition("-")[0]
-    return LEVEL_NAMES.index(prefix) if prefix in LEVEL_NAMES else FINEST
+    ours = _OUR_ID.fullmatch(id)
+    return LEVEL_NAMES.index(ours[1]) if ours else FINEST
 
 
 def _id_at(level: int, lat: float, lon: float, attempt: int) -> str:

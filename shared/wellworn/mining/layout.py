@@ -17,7 +17,7 @@ from wellworn.mining.identity import claims_by_position, identify
 from wellworn.mining.naming import name_from_labels, name_regions
 from wellworn.mining.places import FINEST, ancestors_of
 from wellworn.mining.rules import MiningRules
-from wellworn.mining.sites import Locator, Site, site_vectors
+from wellworn.mining.sites import Site, checked_in_at, site_vectors
 
 
 @dataclass(frozen=True)
@@ -65,20 +65,18 @@ def _finest_sites(
     """The catalog's places and the discovered ones, and for each shared stay its index among them."""
     entries = sorted(catalog.places, key=lambda entry: entry.id)
     listed = [Site(one.id, one.lat, one.lon, one.name, one.category, is_catalog=True) for one in entries]
-    in_catalog = Locator([site.id for site in listed], site_vectors(listed))
-    place = np.where(histories.shared, in_catalog.by_id(histories.stays), -1)
+    place = np.where(histories.shared, checked_in_at(listed, histories.stays), -1)
 
     rows = np.flatnonzero(histories.shared & (place < 0))
     stays = histories.stays[rows]
     points = unit_vectors(stays["lat"], stays["lon"])
     before = _discovered_before(previous)
     # A check-in at a discovered place follows it, wherever that place has moved since.
-    known = Locator([site.id for site in before], site_vectors(before))
-    checked_in = known.by_id(stays)
-    points[checked_in >= 0] = known.vectors[checked_in[checked_in >= 0]]
+    checked_in = checked_in_at(before, stays)
+    points[checked_in >= 0] = site_vectors(before)[checked_in[checked_in >= 0]]
 
-    centres, place[rows] = discover(points, histories.user[rows], in_catalog.vectors, homes, rules)
-    discovered = identify(centres, FINEST, claims_by_position(centres, before), set(in_catalog.ids))
+    centres, place[rows] = discover(points, histories.user[rows], site_vectors(listed), homes, rules)
+    discovered = identify(centres, FINEST, claims_by_position(centres, before), {site.id for site in listed})
     return listed + discovered, place
 
 

@@ -35,6 +35,7 @@ class RankedSequence(NamedTuple):
 
 
 class RankedExpert(NamedTuple):
+    user: str  # the traveller's id
     name: str
     score: float
 
@@ -63,7 +64,7 @@ def top_places(
     ranked = []
     if len(visited):
         above = atlas.places.common_level(visited)
-        scores = _place_scores(atlas, method, above).take(visited)
+        scores = place_scores(atlas, method, above).take(visited)
         best = _best(scores, visitors, limit)
         ranked = [
             RankedPlace(place, score, _reason(method, people, score))
@@ -75,6 +76,20 @@ def top_places(
         unvisited = in_view[~is_visited][: limit - len(ranked)]
         ranked += [RankedPlace(place, 0.0, _UNVISITED) for place in unvisited.tolist()]
     return ranked
+
+
+def place_scores(atlas: Atlas, method: str, above: int) -> Floats:
+    """Of every place, conditioned on its region of level `above`."""
+    scores = atlas.scores
+    match method:
+        case "interest":
+            return np.asarray(scores.interest[above])
+        case "hits":
+            return np.asarray(scores.hits[above])
+        case "frequency":
+            return scores.frequency
+        case _:
+            return scores.count
 
 
 def rank_in_own_region(atlas: Atlas, place: int) -> RankedPlace:
@@ -148,27 +163,15 @@ def top_experts(atlas: Atlas, *, area: Area | None = None, limit: int = 10) -> l
     region = places.ancestors[places.common_level(visited), visited[0]]
     while places.visited_within[region] < MIN_PLACES_IN_REGION and places.level[region] != ROOT:
         region = places.parent[region]
-    first, end = atlas.experts.region.searchsorted([region, region + 1])
+    experts = atlas.experts
+    first, end = experts.region.searchsorted([region, region + 1])
     best = slice(first, min(end, first + limit))
-    return list(map(RankedExpert, atlas.experts.names[best], atlas.experts.score[best].tolist()))
+    return list(map(RankedExpert, experts.users[best], experts.names[best], experts.score[best].tolist()))
 
 
 def _check_method(method: str, valid: tuple[str, ...]) -> None:
     if method not in valid:
         raise InvalidInput(f"There is no method {method!r}. Use one of: {', '.join(valid)}.")
-
-
-def _place_scores(atlas: Atlas, method: str, above: int) -> Floats:
-    scores = atlas.scores
-    match method:
-        case "interest":
-            return np.asarray(scores.interest[above])
-        case "hits":
-            return np.asarray(scores.hits[above])
-        case "frequency":
-            return scores.frequency
-        case _:
-            return scores.count
 
 
 def _reason(method: str, visitors: int, score: float) -> str:

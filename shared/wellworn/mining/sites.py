@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -37,33 +36,30 @@ def published_positions(vectors: Floats) -> list[tuple[float, float]]:
     return list(zip(lat, lon, strict=True))
 
 
-@dataclass(frozen=True)
 class Locator:
-    """Finds the place of a check-in by its id, and of any other stay by its position."""
+    """Finds the site of a check-in by its id, and of any other stay by its position."""
 
-    ids: Sequence[str]
-    vectors: Floats
+    def __init__(self, ids: Sequence[str], vectors: Floats) -> None:
+        self._index_of_key = {name_key(id): index for index, id in enumerate(ids)}
+        # Of several sites with one position, the first gets the stays. A miss lands on the final -1.
+        distinct, firsts = np.unique(vectors, axis=0, return_index=True)
+        self._tree, self._index_at = KDTree(distinct), np.append(firsts, -1)
 
     def locate(self, stays: Stays) -> Ints:
-        """Indices into `ids`, or -1. A check-in whose id is gone counts by its position."""
-        place = self.by_id(stays)
+        """Indices into the ids, or -1. A check-in whose id is gone counts by its position."""
+        place = _look_up(self._index_of_key, stays)
         unnamed = np.flatnonzero(place < 0)
         if len(unnamed):
-            tree, place_at = self._positions
             points = unit_vectors(stays["lat"][unnamed], stays["lon"][unnamed])
-            place[unnamed] = place_at[tree.query(points, distance_upper_bound=chord(PLACE_RADIUS_M))[1]]
+            _, found = self._tree.query(points, distance_upper_bound=chord(PLACE_RADIUS_M))
+            place[unnamed] = self._index_at[found]
         return place
 
-    def by_id(self, stays: Stays) -> Ints:
-        find = self._index_of_key.get
-        return np.array([find(key, -1) for key in stays["place"].tolist()], dtype=np.int64)
 
-    @cached_property
-    def _index_of_key(self) -> dict[int, int]:
-        return {name_key(id): index for index, id in enumerate(self.ids)}
+def checked_in_at(sites: Sequence[Site], stays: Stays) -> Ints:
+    """The index of the site that each check-in names; -1 for any other record."""
+    return _look_up({name_key(site.id): index for index, site in enumerate(sites)}, stays)
 
-    @cached_property
-    def _positions(self) -> tuple[KDTree, Ints]:
-        # Of several places with one position, the first gets the stays. A miss lands on the final -1.
-        distinct, firsts = np.unique(self.vectors, axis=0, return_index=True)
-        return KDTree(distinct), np.append(firsts, -1)
+
+def _look_up(index_of_key: dict[int, int], stays: Stays) -> Ints:
+    return np.array([index_of_key.get(key, -1) for key in stays["place"].tolist()], dtype=np.int64)

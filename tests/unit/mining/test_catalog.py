@@ -173,6 +173,11 @@ def test_hiding_a_district_hides_what_it_holds():
     assert contents(atlas_of(people, Catalog(edits=(edit,))).places) == contents(atlas_of(elsewhere).places)
 
 
+def test_hiding_a_catalog_place_that_is_gone_hides_no_region():
+    edit = PlaceEdit("city-hall", *position(PARK), hidden=True)
+    assert atlas_of(crowd(5, stay(CAFE)), Catalog(edits=(edit,))).places.finest_count == 1
+
+
 def test_hiding_the_only_place_leaves_an_empty_atlas():
     people = crowd(5, stay(CAFE))
     catalog = Catalog(labels=(label("Sign", CAFE),), edits=(edit_of(atlas_of(people), CAFE, hidden=True),))

@@ -82,12 +82,12 @@ def test_each_visitor_weighs_the_same_in_a_position():
 
 
 def test_regions_are_nested_and_bounded_even_in_endless_sprawl():
-    grid = range(0, 60_000, 1_500)
+    grid = range(0, 90_000, 1_400)
     places = atlas_of([], catalog_of(**{f"{x},{y}": (x, y) for x in grid for y in grid})).places
     assert (np.diff(places.level) <= 0).all()
     assert (places.level[places.parent[:-1]] == places.level[:-1] - 1).all()
     finest = np.arange(places.finest_count)
-    for level, most_m in ((DISTRICT, 3_000), (CITY, 22_000)):
+    for level, most_m in ((DISTRICT, 3_000), (CITY, 36_000)):
         region = places.ancestors[level, finest]
         away_m = distance_m(places.lat[finest], places.lon[finest], places.lat[region], places.lon[region])
         assert (away_m <= places.radius_m[region]).all()

@@ -179,8 +179,8 @@ def test_only_those_who_chose_to_be_are_listed_as_experts_best_first():
         person(outing(CAFE), name="newcomer", listed=True),
     ]
     atlas = atlas_of(people + lone_visitors(CAFE, MUSEUM, PARK))
-    assert top_experts(atlas) == [("seasoned", 1.0), ("modest", 0.9)]
-    assert top_experts(atlas, limit=1) == [("seasoned", 1.0)]
+    assert [expert[1:] for expert in top_experts(atlas)] == [("seasoned", 1.0), ("modest", 0.9)]
+    assert top_experts(atlas, limit=1) == [(people[1].id, "seasoned", 1.0)]
     assert "private" not in atlas.experts.names
 
 
