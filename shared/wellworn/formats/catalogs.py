@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
+import polars as pl
+
 from wellworn.catalog import CatalogPlace, Label
 from wellworn.errors import InvalidInput
 from wellworn.formats.catalog_features import feature_entries
