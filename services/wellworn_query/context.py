@@ -29,6 +29,7 @@ class Context:
         self.catalogs, self.models = Catalogs(database), Models(database)
         self.desk = Desk(database, submit)
         self.shelf = Shelf(self.models)
+        self.demo_token: str | None = None  # of a simulated traveller whom any visitor may try
         self._visits: OrderedDict[str, tuple[int, ref[Model], Visits]] = OrderedDict()
 
     async def visits_of(self, account: Account, model: Model) -> Visits:

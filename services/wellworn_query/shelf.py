@@ -83,11 +83,17 @@ class Shelf:
         metrics.MODEL_BUILT_AT.set(self.model.built_at)
         for kind, count in self.size().items():
             metrics.MODEL_SIZE.labels(kind).set(count)
+        metrics.MODEL_SCORE.clear()
+        validation = self.model.recommender.validation
+        for task, verdict in (("recommendations", validation.recommendations), ("next", validation.next)):
+            for method, score in verdict.ndcg_at_10.items():
+                metrics.MODEL_SCORE.labels(task, method).set(score)
 
 
 def _ready_to_serve(packed: bytes) -> Model:
     model = unpack_model(packed)
     _build_indexes(model)
+    model.guide.warm_up()
     return model
 
 

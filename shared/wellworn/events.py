@@ -135,7 +135,7 @@ class Recut(msgspec.Struct, frozen=True):
 
 
 class TripsChanged(_Versioned, frozen=True, kw_only=True):
-    """One revision of a user's stays. JSON, keyed by user; it may be repeated, so readers go by `revision`."""
+    """One revision of a user's stays. JSON, keyed by user. It may repeat: readers go by `revision`."""
 
     user: str
     revision: int

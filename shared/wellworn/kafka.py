@@ -51,7 +51,7 @@ async def _as_unavailable() -> AsyncIterator[None]:
 
 
 async def ensure_topics(settings: Settings) -> str:
-    """Creates whichever topic is missing, so that services may start in any order. Returns the cluster's id."""
+    """Creates missing topics, so that services may start in any order. Returns the cluster's id."""
     admin = AIOKafkaAdminClient(**connection_options(settings))
     try:
         async with _as_unavailable():

@@ -5,11 +5,13 @@ import sys
 
 import structlog
 
+# aiokafka says this on every connection to the private broker, which is on loopback.
+_ROUTINE = ("Sending username and password in the clear",)
+
 
 def configure_logging(service: str, level: str) -> None:
-    structlog.contextvars.bind_contextvars(service=service)
     common: list[structlog.typing.Processor] = [
-        structlog.contextvars.merge_contextvars,
+        lambda _logger, _method, event: {"service": service, **event},
         structlog.stdlib.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
         # Plain tracebacks: the richer renderers print local variables, which hold positions.
@@ -24,6 +26,7 @@ def configure_logging(service: str, level: str) -> None:
     )
     handler = logging.StreamHandler()
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=common))
+    handler.addFilter(lambda record: not any(text in str(record.msg) for text in _ROUTINE))
     # Libraries stay at warnings, whatever the level: their debug output quotes records and URLs.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     for package in ("", "_cli", "_ingest", "_trips", "_model", "_query"):

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ from wellworn.catalog import Catalog
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.build import mine
 from wellworn.mining.rules import MiningRules
+from wellworn.recommending.guide import Guide
 from wellworn.recommending.recommender import Recommender, fit
 from wellworn.traveller import Traveller
 from wellworn.versions import FORMAT, refuse_newer
@@ -25,6 +27,10 @@ class Model:
     built_at: int
     travellers: int  # who have a visit in it
     visits: int
+
+    @cached_property
+    def guide(self) -> Guide:
+        return Guide(self.atlas, self.recommender)
 
 
 def build_model(

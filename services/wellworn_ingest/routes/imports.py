@@ -37,6 +37,6 @@ async def get_tally(receipt: Receipt, account: Me, intake: TheIntake) -> dict[st
 
 @router.post("/v1/flush", status_code=204, summary="Wait until all that was accepted so far is processed")
 async def flush(_: Caller, intake: TheIntake) -> Response:
-    """Answers 503 if processing has stopped. Embedded instances process before they accept, and never wait."""
+    """Answers 503 if processing has stopped. An embedded instance never needs to wait."""
     await intake.caught_up()
     return Response(status_code=204)

@@ -10,7 +10,7 @@ from wellworn.errors import InvalidInput, NotFound
 from wellworn.geo import Circle
 from wellworn.storage.accounts import Account, TokenKind
 from wellworn.times import iso
-from wellworn.web.auth import Me
+from wellworn.web.auth import Caller, Me
 from wellworn.web.bodies import JsonBody
 from wellworn_query.dependencies import TheContext
 from wellworn_query.desk import Choices
@@ -61,6 +61,11 @@ class MyDevice:
 _CHANGES = JsonBody(Changes)
 
 
+@router.get("/v1/whoami", summary="Whose token this is")
+async def whoami(caller: Caller) -> dict[str, str | None]:
+    return {"role": caller.role, "name": caller.account.name if caller.account else None}
+
+
 @router.get("/v1/me", summary="My name and choices")
 async def get_me(me: Me) -> MyAccount:
     return _shown(me)
@@ -92,7 +97,7 @@ async def delete_me(request: Request, me: Me, context: TheContext) -> None:
 
 @router.post("/v1/me/token", summary="Replace one of my tokens")
 async def post_token(me: Me, context: TheContext, kind: TokenKind = "full") -> NewToken:
-    """The old one of that kind stops working. A `send` token can only send positions, so it may go in a URL."""
+    """The old one of that kind stops working. A `send` token can only send, so it may go in a URL."""
     return NewToken(me.name, await context.desk.replace_token(me, kind))
 
 

@@ -47,7 +47,8 @@ async def post_catalog(
         catalog = msgspec.msgpack.decode(await read_body(request, _MAX_CATALOG_BYTES), type=Catalog)
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"body: not a catalog of this release of `wellworn catalog`: {error}") from None
-    for entry in (*catalog.places, *catalog.labels):
+    entries: list[CatalogPlace | Label] = [*catalog.places, *catalog.labels]
+    for entry in entries:
         _check(entry)
     await context.catalogs.add(Catalog(catalog.places, catalog.labels), move=move)
     await context.models.nudge()

@@ -2,13 +2,12 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
 
-import msgspec
 import numpy as np
 from fastapi import APIRouter
 
 from wellworn.mining.places import LEVEL_NAMES
+from wellworn.recommending.validation import Validation
 from wellworn.times import iso
 from wellworn.web.auth import ADMIN_ONLY, AGGREGATE
 from wellworn_query.context import Context
@@ -25,7 +24,7 @@ class ModelReport:
     size: dict[str, int]
     places_by_level: dict[str, int]
     missing: str | None
-    validation: Any
+    validation: Validation
     simulated: bool
 
 
@@ -52,6 +51,6 @@ def _report(context: Context) -> ModelReport:
         size=context.shelf.size(),
         places_by_level=dict(zip(LEVEL_NAMES, counts, strict=True)),
         missing=model.atlas.missing,
-        validation=msgspec.to_builtins(model.recommender.validation),
+        validation=model.recommender.validation,
         simulated=context.settings.simulated,
     )

@@ -31,7 +31,8 @@ from wellworn.storage.histories import Histories
 from wellworn.storage.models import Models
 from wellworn.storage.tracks import RedisTrack, days_field, tracks_of
 from wellworn.times import DAY_S, MINUTE_S
-from wellworn.tracking.fixes import in_order
+from wellworn.tracking.detector import detect_stays
+from wellworn.tracking.fixes import in_order, no_fixes
 from wellworn.tracking.ledger import add_fixes, split_by_day
 from wellworn.tracking.records import join_records, split_records
 from wellworn.tracking.stays import CHECK_IN, STAY, StayRules, has_flag, name_key
@@ -75,6 +76,10 @@ class Recorder:
         self._mark_ttl_s = settings.log_retention_s + 2 * DAY_S
         # Keeps one user's entries in order, and from undoing each other's work.
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def warm_up(self) -> None:
+        """Compiles the detector, or loads it, before any batch has to wait for that."""
+        detect_stays(no_fixes(), self._rules)
 
     async def record_all(self, entries: Sequence[Entry], *, ahead_of_log: bool = False) -> None:
         """Returns once every entry is stored and its changes are published. Safe to repeat after any failure.

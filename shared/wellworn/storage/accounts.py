@@ -138,7 +138,7 @@ class Accounts:
             await self._database.call("EVAL", _RELEASE_NAME, 1, keys.USERS, name, holder or "")
 
     async def restore(self, registration: Registration) -> None:
-        """Replays a registration. An earlier holder of the name may have yet to depart, on another partition."""
+        """Replays a registration. The name's last holder may have yet to depart, on another partition."""
         if await self._insert(registration):
             holder = await self._holder(registration.name)
             if holder is None or holder.profile.set_at["name"] < registration.at:
@@ -161,7 +161,7 @@ class Accounts:
                 return
 
     async def remove(self, user: str, *, remember_for_s: int) -> None:
-        """Removes a user whole. Their entries that are still in the log then find no account, and are dropped."""
+        """Removes a user whole. Their entries still in the log then find no account, and are dropped."""
         key = keys.account(user)
         while True:
             writes_so_far, profile = await self._database.call("HMGET", key, "writes", "profile")

@@ -59,9 +59,10 @@ class Catalogs:
             old = known.get(place.id)
             if old and (apart_m := distance_m(old.lat, old.lon, place.lat, place.lon)) > SAME_SPOT_M:
                 raise Conflict(
-                    f"the id {place.id!r} already stands for {old.name or 'a place'}, {apart_m / 1000:,.1f} km "
-                    "away, so nothing was loaded. Give this catalog ids of its own with --id-prefix (and import "
-                    "its visits with the same --id-prefix), or pass --move if the stored positions are wrong"
+                    f"the id {place.id!r} already stands for {old.name or 'a place'}, "
+                    f"{apart_m / 1000:,.1f} km away, so nothing was loaded. Give this catalog ids of its own "
+                    "with --id-prefix (and import its visits with the same --id-prefix), or pass --move if "
+                    "the stored positions are wrong"
                 )
 
     async def _all(self, key: str, kind: type[_Entry]) -> tuple[_Entry, ...]:

@@ -28,7 +28,7 @@ class Histories:
         return join_records((await self.snapshot(user))[1])
 
     async def around(self, user: str, since: int, until: int, neighbours: int) -> tuple[list[bytes], ...]:
-        """The packed stays just before a span (latest first), those that arrive in it, and those just after."""
+        """The packed stays just before a span, those that arrive in it, and those just after."""
         key, limit = keys.stays(user), ("LIMIT", 0, neighbours)
         return tuple(
             await self._database.call_all(

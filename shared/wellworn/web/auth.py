@@ -18,13 +18,13 @@ from wellworn.web.rates import RateLimiter
 # While Redis is away, a token that it vouched for this recently still works.
 _TRUSTED_FOR_S = 600
 
-Role = Literal["admin", "full", "send"]
+Role = Literal["admin", "full", "send", "anonymous"]
 
 
 @dataclass(frozen=True)
 class Identity:
     role: Role
-    account: Account | None  # None for the admin acting for nobody
+    account: Account | None  # None for the admin acting for nobody, and for the anonymous
 
     def required_account(self) -> Account:
         if self.account is None:
@@ -109,14 +109,15 @@ async def _admin(request: Request, bearer: _Bearer) -> None:
         raise HTTPException(403, "this needs the admin token")
 
 
-async def _reader(request: Request, bearer: _Bearer) -> None:
-    user = request.query_params.get("user")
-    if bearer or user is not None or not gate_of(request).public_aggregates:
-        await _caller(request, bearer, user)
+async def _asker(request: Request, bearer: _Bearer, user: ActingFor = None) -> Identity:
+    if bearer is None and user is None and gate_of(request).public_aggregates:
+        return Identity("anonymous", None)
+    return await _caller(request, bearer, user)
 
 
 Caller = Annotated[Identity, Depends(_caller)]  # a user, or the admin with or without one
 Me = Annotated[Account, Depends(_me)]
 Sender = Annotated[Account, Depends(_sender)]  # a send-only token is enough
 ADMIN_ONLY = Depends(_admin)
-AGGREGATE = Depends(_reader)  # any token, or none if the operator has opened aggregate queries
+AGGREGATE = Depends(_asker)  # any token, or none if the operator has opened aggregate queries
+Asker = Annotated[Identity, AGGREGATE]  # for answers that are personal when there is an account

@@ -12,6 +12,7 @@ from fastapi import FastAPI
 
 from wellworn.errors import InvalidInput
 
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _GRACE_S = 3
 
 
@@ -21,19 +22,24 @@ def bind(host: str, port: int) -> socket.socket:
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((host, port))
-    except OSError as error:
+    except (OSError, OverflowError) as error:
         listener.close()
-        raise InvalidInput(
-            f"cannot listen on {host}:{port}: {error.strerror}. Choose another --port"
-        ) from None
+        raise InvalidInput(f"cannot listen on {host}:{port}: {error}. Choose another --port") from None
     return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    """How this machine reaches it."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Unlike uvicorn's own, does not raise the signal again, which would skip the caller's clean-up."""
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in STOP_SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, setattr, self, "should_exit", True)
         yield
 

@@ -1,0 +1,105 @@
+"""How commands talk to a running instance."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import httpx
+import msgspec
+
+from wellworn.errors import Conflict, InvalidInput, NotFound, Unavailable
+from wellworn.settings import load_settings
+from wellworn_cli.local.folder import Addresses, DataFolder
+from wellworn_cli.options import DEFAULT_DATA
+
+if TYPE_CHECKING:
+    from wellworn.catalog import Catalog
+    from wellworn.traveller import Traveller
+
+_RESEND_FOR_S = 90  # outlasts a restart of any part
+
+
+class Client:
+    def __init__(self, addresses: Addresses, token: str, *, local: bool = True) -> None:
+        self.addresses = addresses
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=httpx.Timeout(None, connect=10),  # a rebuild or a flush takes as long as it takes
+            trust_env=not local,  # loopback is never reached through a proxy
+        )
+
+    def query(self, method: str, path: str, *, user: str | None = None, **options: Any) -> httpx.Response:
+        return self._request(method, self.addresses.url + path, user, options)
+
+    def ingest(self, method: str, path: str, *, user: str | None = None, **options: Any) -> httpx.Response:
+        """Whatever ingest takes is safe to repeat, so this rides out a restart."""
+        deadline = time.monotonic() + _RESEND_FOR_S
+        while True:
+            try:
+                return self._request(method, self.addresses.ingest_url + path, user, options)
+            except Unavailable:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(1)
+
+    def flush(self, *, patient: bool = True) -> None:
+        """Returns once all that the instance has accepted so far is processed."""
+        if patient:
+            self.ingest("POST", "/v1/flush")
+        else:
+            self._request("POST", f"{self.addresses.ingest_url}/v1/flush", None, {})
+
+    def fault_of(self, service_url: str) -> str | None:
+        try:
+            self._request("GET", f"{service_url}/readyz", None, {"timeout": 15})
+        except Unavailable as error:
+            return str(error)
+        return None
+
+    def rebuild(self) -> dict[str, Any]:
+        report: dict[str, Any] = self.query("POST", "/v1/model/rebuild").json()
+        return report
+
+    def add_user(self, name: str) -> str:
+        return str(self.query("POST", "/v1/users", json={"name": name}).json()["token"])
+
+    def load_catalog(self, catalog: "Catalog", *, move: bool = False) -> None:
+        self.query("POST", "/v1/catalog", content=msgspec.msgpack.encode(catalog), params={"move": move})
+
+    def snapshot(self) -> "tuple[list[Traveller], Catalog]":
+        from wellworn.traveller import Snapshot
+
+        snapshot = msgspec.msgpack.decode(self.query("GET", "/v1/snapshot").content, type=Snapshot)
+        return [packed.unpacked() for packed in snapshot.travellers], snapshot.catalog
+
+    def _request(self, method: str, url: str, user: str | None, options: dict[str, Any]) -> httpx.Response:
+        params = options.get("params", {}) | ({} if user is None else {"user": user})
+        try:
+            response = self._http.request(method, url, **options | {"params": params})
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol):
+            raise InvalidInput("the instance's address must look like http://host:port") from None
+        except httpx.TransportError as error:
+            raise Unavailable(f"cannot reach {httpx.URL(url).netloc.decode()}: {error}") from None
+        if response.is_success:
+            return response
+        is_ours = response.headers.get("content-type") == "application/problem+json"
+        detail = response.json()["detail"] if is_ours else f"{url} answered {response.status_code}"
+        if detail == "Not Found":
+            raise InvalidInput(
+                f"{url} does not exist. If ingest has its own address, set WELLWORN_INGEST_URL"
+            )
+        if response.status_code in (429, 502, 503, 504):
+            raise Unavailable(detail)
+        raise {404: NotFound, 409: Conflict}.get(response.status_code, InvalidInput)(detail)
+
+
+def connect(data: Path | None) -> Client:
+    """To the instance on `data`; without it, to the one in the environment, or else on the default folder."""
+    settings = load_settings()
+    if data is None and settings.url:
+        if settings.token is None:
+            raise InvalidInput("WELLWORN_URL is set, so set WELLWORN_TOKEN too")
+        addresses = Addresses(settings.url.rstrip("/"), (settings.ingest_url or settings.url).rstrip("/"))
+        return Client(addresses, settings.token.get_secret_value().strip(), local=False)
+    folder = DataFolder(data or DEFAULT_DATA)
+    return Client(folder.addresses(), folder.admin_token())

@@ -1,0 +1,43 @@
+"""`wellworn rebuild` and `wellworn status`."""
+
+from typing import Any
+
+import typer
+
+from wellworn.errors import InvalidInput, Unavailable
+from wellworn_cli.options import Data
+
+
+def rebuild(data: Data = None) -> None:
+    """Build a model from all that has been processed, and return once it is being served."""
+    from wellworn_cli.client import connect
+
+    client = connect(data)
+    try:
+        client.flush(patient=False)
+    except (InvalidInput, Unavailable) as error:
+        typer.echo(f"Not waiting for fixes that are still on their way: {error}", err=True)
+    typer.echo(_describe(client.rebuild()))
+
+
+def status(data: Data = None) -> None:
+    """Show each service's state and the model being served. Exits with 1 unless all are ready."""
+    from wellworn_cli.client import connect
+
+    client = connect(data)
+    urls = {"query": client.addresses.url, "ingest": client.addresses.ingest_url, **client.addresses.others}
+    faults = {service: client.fault_of(url) for service, url in urls.items()}
+    for service, fault in faults.items():
+        typer.echo(f"{service}: {fault or 'ready'} ({urls[service]})")
+    if not faults["query"]:
+        typer.echo(_describe(client.query("GET", "/v1/model").json()))
+    if any(faults.values()):
+        raise typer.Exit(1)
+
+
+def _describe(model: dict[str, Any]) -> str:
+    size = ", ".join(f"{count:,} {kind}" for kind, count in model["size"].items())
+    lines = [f"model {model['version']}: {size}; built {model['built_at']}"]
+    if model["missing"]:
+        lines.append(f"nothing to show: {model['missing']}")
+    return "\n".join(lines)

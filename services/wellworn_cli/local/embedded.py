@@ -1,0 +1,63 @@
+"""All four services in one process. Entries and changes are handed on by plain calls."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from fastapi import FastAPI
+
+import wellworn_ingest.service
+import wellworn_query.service
+from wellworn.events import Entry
+from wellworn.recording.recorder import Recorder
+from wellworn.settings import Settings
+from wellworn.storage.database import open_database
+from wellworn.web.app import create_app
+from wellworn.web.auth import Gate
+from wellworn_ingest.intake import Intake
+from wellworn_model.builder import Builder
+from wellworn_query.context import Context
+
+
+@dataclass(frozen=True)
+class Embedded:
+    app: FastAPI
+    _work: asyncio.Future[tuple[None, None]]
+
+    async def watch(self) -> None:
+        """Raises if the background work does."""
+        await asyncio.shield(self._work)
+
+
+@asynccontextmanager
+async def open_embedded(settings: Settings) -> AsyncIterator[Embedded]:
+    async with open_database(settings.redis_url.get_secret_value()) as database:
+        builder = Builder(database, settings)
+
+        async def send_changes(_: str, events: Sequence[bytes]) -> None:
+            for event in events:
+                builder.replica.apply(event)
+
+        recorder = Recorder(database, send_changes, settings)
+        recorder.warm_up()
+
+        async def submit(entry: Entry) -> None:
+            await recorder.record_all([entry])
+
+        async def caught_up() -> None:
+            """Nothing is acknowledged here before it is recorded."""
+
+        routers = [*wellworn_ingest.service.ROUTERS, *wellworn_query.service.ROUTERS]
+        app = create_app("Wellworn", routers, ready=[partial(database.call, "PING")])
+        app.state.gate = Gate(database, settings)
+        app.state.intake = Intake(database, recorder.record_all, caught_up)
+        app.state.context = context = Context(database, submit, settings)
+        await context.shelf.refresh()
+        work = asyncio.gather(builder.run(), context.shelf.follow())
+        try:
+            yield Embedded(app, work)
+        finally:
+            work.cancel()
+            await asyncio.gather(work, return_exceptions=True)

@@ -1,0 +1,88 @@
+"""An instance's data folder: its secrets, its address, and the lock that keeps a second instance out."""
+
+import fcntl
+import json
+import os
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from wellworn.errors import InvalidInput
+
+_LOCK_PATIENCE_S = 3  # for the children of an instance that was just killed
+
+
+@dataclass(frozen=True)
+class Addresses:
+    url: str
+    ingest_url: str
+    others: dict[str, str] = field(default_factory=dict)  # by service, for health checks and metrics
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self._addresses = self.path / "instance.json"
+
+    @contextmanager
+    def locked(self) -> Iterator[int]:
+        """Gives the lock's descriptor. Children inherit it, and hold the folder while they live."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (self.path / "lock").open("w") as lock:
+            deadline = time.monotonic() + _LOCK_PATIENCE_S
+            while not _try_lock(lock.fileno()):
+                if time.monotonic() > deadline:
+                    raise InvalidInput(
+                        f"an instance is already running on {self.path}; stop it, or give another --data"
+                    )
+                time.sleep(0.1)
+            try:
+                self._addresses.unlink(missing_ok=True)
+                yield lock.fileno()
+            finally:
+                self._addresses.unlink(missing_ok=True)
+
+    def private(self, name: str) -> Path:
+        """A subfolder that only this user can enter."""
+        folder = self.path / name
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    def admin_token(self, chosen: str | None = None) -> str:
+        """The one that the operator has `chosen`, or else the folder's own, which is made once."""
+        path = self.path / "admin.token"
+        if chosen or not path.exists():
+            _write_private(path, f"{chosen or secrets.token_hex(24)}\n")
+        return path.read_text().strip()
+
+    def announce(self, addresses: Addresses) -> None:
+        _write_private(self._addresses, json.dumps(asdict(addresses)))
+
+    def addresses(self) -> Addresses:
+        # A killed instance leaves its address behind, and whatever listens there now must not get the token.
+        if self._addresses.exists():
+            with (self.path / "lock").open() as lock:
+                if not _try_lock(lock.fileno()):
+                    return Addresses(**json.loads(self._addresses.read_text()))
+        raise InvalidInput(
+            f"no instance is running on {self.path}. Start one with `wellworn up`, name another with --data, "
+            "or set WELLWORN_URL and WELLWORN_TOKEN"
+        )
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _write_private(path: Path, text: str) -> None:
+    draft = path.with_suffix(".draft")
+    with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(text)
+    draft.replace(path)

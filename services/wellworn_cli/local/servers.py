@@ -1,0 +1,139 @@
+"""A private Redis and a private Kafka: on free loopback ports, behind passwords made at each start."""
+
+import asyncio
+import base64
+import secrets
+import socket
+import subprocess
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+from wellworn.errors import Unavailable
+from wellworn.storage.database import Database
+from wellworn_cli.local import programs
+from wellworn_cli.local.children import Child
+
+LOOPBACK = "127.0.0.1"
+
+_KAFKA_LOGGING = """
+rootLogger.level=WARN
+rootLogger.appenderRef.out.ref=out
+appender.out.type=Console
+appender.out.name=out
+appender.out.layout.type=PatternLayout
+appender.out.layout.pattern=%d %p %m (%c{1})%n
+"""
+
+
+@dataclass(frozen=True)
+class Server:
+    child: Child
+    settings: dict[str, str]  # how to reach it, by the name of each setting
+
+
+def free_ports(count: int) -> list[int]:
+    taken = [socket.create_server((LOOPBACK, 0)) for _ in range(count)]
+    ports = [each.getsockname()[1] for each in taken]
+    for each in taken:
+        each.close()
+    return ports
+
+
+def private_redis(folder: Path, cache: Path, inherits: tuple[int, ...] = ()) -> Server:
+    (port,), password = free_ports(1), secrets.token_hex(16)
+    url = f"redis://:{password}@{LOOPBACK}:{port}"
+    config = folder / "redis.conf"
+    # A write is on disk before it is answered. The log is the only file, so rewriting it drops erased data.
+    config.write_text(
+        f"bind {LOOPBACK}\nport {port}\nrequirepass {password}\n"
+        'appendonly yes\nappendfsync always\nsave ""\nmaxmemory-policy noeviction\n'
+    )
+
+    async def is_ready() -> bool:
+        database = Database(url)
+        try:
+            return bool(await database.call("PING"))
+        except Unavailable:
+            return False
+        finally:
+            await database.close()
+
+    command: list[str | Path] = [programs.redis_server(cache), config, "--dir", folder]
+    return Server(
+        Child("Redis", command, is_ready, inherits=inherits, log_file=_new_log(folder)), {"redis_url": url}
+    )
+
+
+def private_kafka(folder: Path, cache: Path, inherits: tuple[int, ...] = ()) -> Server:
+    (port, controller_port), password = free_ports(2), secrets.token_hex(16)
+    login = (
+        "org.apache.kafka.common.security.plain.PlainLoginModule required "
+        f'username="wellworn" password="{password}" user_wellworn="{password}";'
+    )
+    properties = {
+        "process.roles": "broker,controller",
+        "node.id": 1,
+        "controller.quorum.voters": f"1@{LOOPBACK}:{controller_port}",
+        "listeners": f"CLIENTS://{LOOPBACK}:{port},CONTROLLER://{LOOPBACK}:{controller_port}",
+        "advertised.listeners": f"CLIENTS://{LOOPBACK}:{port}",
+        "controller.listener.names": "CONTROLLER",
+        "inter.broker.listener.name": "CLIENTS",
+        "listener.security.protocol.map": "CLIENTS:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT",
+        "sasl.enabled.mechanisms": "PLAIN",
+        "sasl.mechanism.inter.broker.protocol": "PLAIN",
+        "sasl.mechanism.controller.protocol": "PLAIN",
+        "listener.name.clients.plain.sasl.jaas.config": login,
+        "listener.name.controller.plain.sasl.jaas.config": login,
+        "log.dirs": "log",
+        "offsets.topic.num.partitions": 1,
+        "offsets.topic.replication.factor": 1,
+        "group.initial.rebalance.delay.ms": 0,
+        "auto.create.topics.enable": "false",
+        "log.cleaner.dedupe.buffer.size": 8 << 20,
+    }
+    (folder / "server.properties").write_text(
+        "".join(f"{key}={value}\n" for key, value in properties.items())
+    )
+    (folder / "log4j2.properties").write_text(_KAFKA_LOGGING)
+    java: list[str | Path] = [
+        programs.java(cache),
+        "-Xmx1g",
+        "-XX:+ExitOnOutOfMemoryError",
+        "-Dlog4j2.configurationFile=log4j2.properties",
+        "-cp",
+        programs.kafka_jars(cache) / "*",
+    ]
+    if not (folder / "log" / "meta.properties").exists():
+        cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        formatting = [
+            "kafka.tools.StorageTool",
+            "format",
+            f"--cluster-id={cluster}",
+            "--config=server.properties",
+        ]
+        run = subprocess.run([*java, *formatting], cwd=folder, capture_output=True, text=True)
+        if run.returncode:
+            raise Unavailable(f"Kafka could not prepare {folder}: {(run.stdout + run.stderr)[-2000:]}")
+
+    settings = {
+        "kafka_servers": f"{LOOPBACK}:{port}",
+        "kafka_username": "wellworn",
+        "kafka_password": password,
+    }
+
+    async def is_ready() -> bool:
+        try:
+            (await asyncio.open_connection(LOOPBACK, port))[1].close()
+        except OSError:
+            return False
+        return True
+
+    command = [*java, "kafka.Kafka", "server.properties"]
+    return Server(Child("Kafka", command, is_ready, None, inherits, _new_log(folder), folder), settings)
+
+
+def _new_log(folder: Path) -> Path:
+    path = folder / "server.log"
+    path.write_bytes(b"")
+    return path

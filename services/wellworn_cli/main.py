@@ -1,0 +1,36 @@
+"""The `wellworn` command."""
+
+import sys
+from collections.abc import Callable
+
+import typer
+
+from wellworn.errors import InvalidInput, Unavailable
+from wellworn.versions import NewerFormat
+from wellworn_cli.commands import catalog, demo, importing, model, serve, simulate, stays, up, user
+
+app = typer.Typer(
+    help="Learn where to go from where people really went.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def _add(panel: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+
+
+_add("Run", demo.demo, up.up, serve.serve)
+_add("Feed", importing.import_, catalog.catalog, simulate.simulate)
+_add("Operate", model.status, model.rebuild, catalog.place)
+_add("Study", stays.stays)
+app.add_typer(user.app, name="user", rich_help_panel="Operate")
+
+
+def main() -> None:
+    try:
+        app()
+    except (InvalidInput, Unavailable, NewerFormat, OSError) as error:
+        sys.exit(f"wellworn: {error}")

@@ -1,0 +1,129 @@
+"""Sends histories to an instance in large parcels, several users at a time."""
+
+import secrets
+from collections import Counter
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import msgspec
+
+from wellworn.errors import Conflict, InvalidInput
+from wellworn.events import Parcel
+from wellworn.formats.records import Records
+from wellworn.tracking.fixes import FIX
+from wellworn.tracking.stays import STAY, CheckIn
+from wellworn_cli.client import Client
+
+_ROWS_HELD = 200_000
+_CHECK_INS_PER_PARCEL = 5_000
+_FIX_BYTES_PER_PARCEL = 100_000 * FIX.itemsize
+_STAY_BYTES_PER_PARCEL = 20_000 * STAY.itemsize
+_SENDERS = 8
+
+_Whole = TypeVar("_Whole", bytes, list[CheckIn])
+
+
+@dataclass
+class Totals:
+    accepted: int = 0
+    added: Counter[str] = field(default_factory=Counter)  # fixes, stays and visits
+    rejected: Counter[str] = field(default_factory=Counter)
+    users: int = 0
+    created: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Held:
+    fixes: bytearray = field(default_factory=bytearray)
+    stays: bytearray = field(default_factory=bytearray)
+    check_ins: list[CheckIn] = field(default_factory=list)
+
+
+class Upload:
+    """One round is sent while the next is read, and each track's parcels go in order."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._path = f"/v1/imports/{secrets.token_hex(8)}"
+        self._own_name = client.query("GET", "/v1/whoami").json()["name"]  # None for the admin
+        self._users: set[str] = set()
+        self._held: dict[tuple[str, str], _Held] = {}
+        self._rows = 0
+        self._senders = ThreadPoolExecutor(_SENDERS)
+        self._sending: list[Future[list[dict[str, Any]]]] = []
+        self._totals = Totals()
+
+    def add(self, records: Records) -> None:
+        """Raises InvalidInput if these records cannot be anybody's."""
+        held = self._held.setdefault((self._owner(records.user), records.device), _Held())
+        held.fixes += records.fixes.tobytes()
+        held.stays += records.stays.tobytes()
+        held.check_ins += records.check_ins
+        self._rows += records.count
+
+    def send_when_full(self) -> None:
+        if self._rows >= _ROWS_HELD:
+            self._send_round()
+
+    def finish(self) -> Totals:
+        """Returns once the instance has processed everything."""
+        self._send_round()
+        self._await_round()
+        self._client.flush()
+        for tally in self._senders.map(
+            lambda user: self._client.ingest("GET", self._path, user=user), self._users
+        ):
+            self._totals.added.update(tally.json())
+        self._senders.shutdown()
+        self._totals.users = len(self._users)
+        return self._totals
+
+    def _owner(self, named: str | None) -> str:
+        if self._own_name:
+            if named not in (None, self._own_name):
+                raise InvalidInput(
+                    f"it names the user {named!r}; to import it as yours, pass --user {self._own_name}"
+                )
+            named = self._own_name
+        elif named is None:
+            raise InvalidInput("it does not say whose history it is; pass --user NAME")
+        elif named not in self._users:
+            with suppress(Conflict):
+                self._client.add_user(named)
+                self._totals.created.append(named)
+        self._users.add(named)
+        return named
+
+    def _send_round(self) -> None:
+        self._await_round()
+        self._sending = [self._senders.submit(self._send, *track, held) for track, held in self._held.items()]
+        self._held, self._rows = {}, 0
+
+    def _await_round(self) -> None:
+        for sent in self._sending:
+            for outcome in sent.result():
+                self._totals.accepted += outcome["accepted"]
+                self._totals.rejected.update(outcome["rejected"])
+
+    def _send(self, user: str, device: str, held: _Held) -> list[dict[str, Any]]:
+        parcels = [
+            *(
+                Parcel(device=device, packed_fixes=part)
+                for part in _cut(bytes(held.fixes), _FIX_BYTES_PER_PARCEL)
+            ),
+            *(
+                Parcel(device=device, packed_stays=part)
+                for part in _cut(bytes(held.stays), _STAY_BYTES_PER_PARCEL)
+            ),
+            *(Parcel(device=device, check_ins=part) for part in _cut(held.check_ins, _CHECK_INS_PER_PARCEL)),
+        ]
+        return [
+            self._client.ingest("POST", self._path, user=user, content=msgspec.msgpack.encode(parcel)).json()
+            for parcel in parcels
+        ]
+
+
+def _cut(whole: _Whole, size: int) -> list[_Whole]:
+    return [whole[start : start + size] for start in range(0, len(whole), size)]
