@@ -1,0 +1,76 @@
+"""Personal answers: new places to see, and where to go next."""
+
+import time
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, Query, Response
+from pydantic import AwareDatetime
+
+from wellworn.arrays import Ints
+from wellworn.errors import InvalidInput
+from wellworn.mining.places import Places
+from wellworn.model import Model
+from wellworn.recommending.guide import DEFAULT, METHOD_NAMES
+from wellworn.recommending.weights import Horizon
+from wellworn.web.auth import Caller, Identity
+from wellworn_query.context import Context
+from wellworn_query.dependencies import Limit, TheArea, TheContext
+from wellworn_query.geojson import CollectionOf, Place, Point, collection, place_feature, returns
+
+router = APIRouter(tags=["for me"])
+
+MAX_VISITED = 1000
+
+Visited = Annotated[
+    str | None,
+    Query(
+        description=f"Up to {MAX_VISITED:,} place ids, oldest first and with commas between, as the history"
+    ),
+]
+_At = Annotated[AwareDatetime | None, Query(description="When you would go; without it, now")]
+_Method = Annotated[str, Query(json_schema_extra={"enum": list(METHOD_NAMES)})]
+
+
+def _route_for(horizon: Horizon) -> Any:
+    async def rank(
+        caller: Caller,
+        context: TheContext,
+        area: TheArea,
+        visited: Visited = None,
+        at: _At = None,
+        method: _Method = DEFAULT,
+        limit: Limit = 10,
+    ) -> Response:
+        """Leaves out the places in the history. Your own city comes first; a newcomer gets `/v1/places`."""
+        model = context.shelf.model
+        history = await history_of(caller, visited, context, model)
+        moment = int(at.timestamp() if at else time.time())
+        ranked = model.guide.rank(history, horizon, at=moment, area=area, method=method, limit=limit)
+        return collection(place_feature(model.atlas.places, *each) for each in ranked)
+
+    return rank
+
+
+for _path, _horizon, _summary in (
+    ("/v1/recommendations", Horizon.LATER, "Places that I have not been to and would like"),
+    ("/v1/next", Horizon.NEXT, "Where to go straight from my last place"),
+):
+    router.get(_path, **returns(CollectionOf[Point, Place]), summary=_summary)(_route_for(_horizon))
+
+
+async def history_of(caller: Identity, visited: str | None, context: Context, model: Model) -> Ints:
+    """The places in `visited`, or else the caller's own. The admin has none."""
+    if visited is None and caller.account:
+        return (await context.visits_of(caller.account, model)).place
+    if not visited:
+        return np.empty(0, dtype=np.int64)
+    if visited.count(",") >= MAX_VISITED:
+        raise InvalidInput(f"visited: give at most {MAX_VISITED:,} ids; the latest matter most")
+    return np.array([finest_place(model.atlas.places, id, "visited") for id in visited.split(",")])
+
+
+def finest_place(places: Places, id: str, parameter: str) -> int:
+    if (place := places.index(id)) >= places.finest_count:
+        raise InvalidInput(f"{parameter}: {id!r} is a whole region; name a place in it, from /v1/places")
+    return place

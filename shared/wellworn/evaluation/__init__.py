@@ -1,0 +1,12 @@
+"""Scores the code that serves on visits that it has never seen."""
+
+from enum import StrEnum
+
+
+class Task(StrEnum):
+    REST_OF_STAY = "rest-of-stay"
+    NEXT_PLACE = "next-place"
+    NEW_PLACES = "new-places"
+    ITINERARIES = "itineraries"
+    SEQUENCES = "sequences"
+    TOPICS = "topics"

@@ -1,0 +1,108 @@
+"""What to evaluate on: the two Flickr data sets as published, or any history files."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from wellworn.catalog import Catalog
+from wellworn.errors import InvalidInput
+from wellworn.evaluation import Task
+from wellworn.formats.catalogs import read_catalog
+from wellworn.formats.histories import Histories
+from wellworn.formats.sources import FailedFile, ReadOptions, read_paths
+from wellworn.geo import Area
+from wellworn.tracking.screening import screen_stays
+from wellworn.tracking.stays import CheckIn, check_in_stays
+from wellworn.traveller import Traveller
+
+
+@dataclass(frozen=True)
+class City:
+    """Gets a model of its own."""
+
+    name: str
+    travellers: list[Traveller]
+    catalog: Catalog
+
+    def within(self, area: Area) -> "City":
+        inside = [area.contains(each.stays["lat"], each.stays["lon"]) for each in self.travellers]
+        travellers = [
+            replace(each, stays=each.stays[kept]) for each, kept in zip(self.travellers, inside, strict=True)
+        ]
+        return replace(self, travellers=[each for each in travellers if len(each.stays)])
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    cities: list[City]
+    tasks: tuple[Task, ...] = (
+        Task.REST_OF_STAY,
+        Task.NEXT_PLACE,
+        Task.NEW_PLACES,
+        Task.ITINERARIES,
+    )  # by default
+
+
+# The prefix of each city's catalog, the prefix of its visits, and the tasks that the layout is known for.
+_FLICKR_LAYOUTS = (
+    ("POI-", "userVisits-", (Task.REST_OF_STAY, Task.NEXT_PLACE, Task.SEQUENCES, Task.TOPICS)),
+    ("poi-", "traj-", (Task.ITINERARIES,)),
+)
+_PLAIN_STAYS = "plain-stays.csv"
+
+
+def read_datasets(paths: Sequence[Path], catalog: Path | None, options: ReadOptions) -> list[Dataset]:
+    """Each folder in a known layout, or directly under a path, is a data set. The other paths make one more."""
+    datasets, others = [], []
+    for path in paths:
+        folders = [path, *sorted(path.glob("*/"))] if catalog is None else []
+        known = [dataset for folder in folders if (dataset := _known_layout(folder, options))]
+        datasets += known
+        others += [] if known else [path]
+    if others:
+        datasets.append(Dataset(others[0].name, [_read_city(others[0].name, others, catalog, options)]))
+    return datasets
+
+
+def _known_layout(folder: Path, options: ReadOptions) -> Dataset | None:
+    for catalog_prefix, visits_prefix, tasks in _FLICKR_LAYOUTS:
+        cities = []
+        for catalog in sorted(folder.glob(f"{catalog_prefix}*.csv")):
+            name = catalog.stem.removeprefix(catalog_prefix)
+            if visits := sorted(folder.glob(f"{visits_prefix}{name}*.csv")):
+                cities.append(_read_city(name, visits, catalog, replace(options, id_prefix=f"{name}-")))
+        if cities:
+            return Dataset(folder.name, cities, tasks)
+    if (stays := folder / _PLAIN_STAYS).is_file():
+        return Dataset(folder.name, [_read_city(folder.name, [stays], None, options)], (Task.NEW_PLACES,))
+    return None
+
+
+def _read_city(name: str, paths: Sequence[Path], catalog: Path | None, options: ReadOptions) -> City:
+    places = read_catalog(catalog, options).places if catalog else []
+    positions = {place.id: (place.lat, place.lon) for place in places}
+    check_ins: defaultdict[str, list[CheckIn]] = defaultdict(list)
+    now = time.time()
+    with Histories(plain=False, now=now) as histories:
+        for records in read_paths(paths, options):
+            if isinstance(records, FailedFile):
+                raise InvalidInput(f"{records.source}: {records.message}")
+            if unknown := next(
+                (each.place for each in records.check_ins if each.place not in positions), None
+            ):
+                raise InvalidInput(
+                    f"{records.source}: no catalog has the place {unknown!r}; give one with --catalog"
+                )
+            if records.count:
+                histories.add(records.user or "", records)
+                check_ins[records.user or ""] += records.check_ins
+        travellers = []
+        for user, stays in histories.stays():
+            checked_in, _ = screen_stays(check_in_stays(check_ins[user], positions), now=now)
+            travellers.append(Traveller(user, user, np.concatenate([stays, checked_in])))
+    return City(name, travellers, Catalog(tuple(places)))

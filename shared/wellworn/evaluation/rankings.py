@@ -1,0 +1,134 @@
+"""The tasks that rank places: what is known, what is asked, and how each method answers."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from wellworn.arrays import Ints
+from wellworn.evaluation.peers import ALS, fit_als, has_als
+from wellworn.evaluation.tally import Outcome, Trial
+from wellworn.evaluation.training import OTHER_CITIES, Fold
+from wellworn.mining.rules import MiningRules
+from wellworn.mining.visits import Visits
+from wellworn.recommending.cases import first_visits
+from wellworn.recommending.guide import DEFAULT, METHOD_NAMES, Guide
+from wellworn.recommending.quality import average_precision, ndcg, precision
+from wellworn.recommending.topics import TOPIC_METHODS, fit_topics
+from wellworn.recommending.validation import BLEND
+from wellworn.recommending.weights import Horizon
+
+LIST_LENGTH = 10
+TOPIC_COUNTS = (2, 5, 10, 15, 20)
+
+_MIN_PLACES_IN_STAY, _MIN_KNOWN_PLACES = 5, 3
+
+
+@dataclass(frozen=True)
+class Case:
+    """What `visited=` and `at=` would carry, and what the traveller then did."""
+
+    traveller: str
+    horizon: Horizon
+    visited: list[str]
+    at: int  # the end of the last known visit: the time of a hidden one would be a hint
+    chosen: set[str]
+
+
+Ranker = Callable[[Case], list[str]]
+
+
+def rest_of_stay_cases(fold: Fold) -> Iterator[Case]:
+    """The first quarter of a traveller's distinct places is known, rounded up."""
+    for traveller in fold.split.held_out:
+        visits = fold.guide.atlas.visits_of(traveller)
+        if len(firsts := first_visits(visits.place)) >= _MIN_PLACES_IN_STAY:
+            known = math.ceil(len(firsts) / 4)
+            chosen = visits.place[firsts[known:]]
+            yield _case(fold, traveller.name, Horizon.LATER, visits, firsts[known - 1] + 1, chosen)
+
+
+def next_place_cases(fold: Fold) -> Iterator[Case]:
+    """Each step within a trip to a place that is new to the traveller."""
+    for traveller in fold.split.held_out:
+        visits = fold.guide.atlas.visits_of(traveller)
+        for step in first_visits(visits.place)[1:]:
+            if visits.trip[step] == visits.trip[step - 1]:
+                yield _case(fold, traveller.name, Horizon.NEXT, visits, step, visits.place[[step]])
+
+
+def new_places_cases(fold: Fold) -> Iterator[Case]:
+    for earlier, later in zip(fold.split.training, fold.split.held_out, strict=True):
+        visits = fold.guide.atlas.visits_of(earlier)
+        chosen = np.setdiff1d(fold.guide.atlas.visits_of(later).place, visits.place)
+        if len(chosen) and len(np.unique(visits.place)) >= _MIN_KNOWN_PLACES:
+            yield _case(fold, earlier.name, Horizon.LATER, visits, len(visits), chosen)
+
+
+def all_rankers(fold: Fold) -> dict[str, Ranker]:
+    rankers: dict[str, Ranker] = {method: partial(rank, fold.guide, method) for method in METHOD_NAMES}
+    for name, guide in fold.variants.items():
+        rankers[name] = partial(rank, guide, BLEND if name == OTHER_CITIES else DEFAULT)
+    if has_als():
+        rankers[ALS] = _als_ranker(fold)
+    return rankers
+
+
+def topic_rankers(fold: Fold, rules: MiningRules) -> dict[str, Ranker]:
+    atlas, rankers = fold.guide.atlas, {}
+    for count in TOPIC_COUNTS:
+        topics = fit_topics(fold.visits, atlas.places, rules, count)
+        guide = Guide(atlas, replace(fold.guide.recommender, topics=topics))
+        rankers |= {f"{method}, {count} topics": partial(rank, guide, method) for method in TOPIC_METHODS}
+    return {**rankers, "count": partial(rank, fold.guide, "count")}
+
+
+def rank(guide: Guide, method: str, case: Case) -> list[str]:
+    places = guide.atlas.places
+    history = np.array([places.index(id) for id in case.visited])
+    ranked = guide.rank(history, case.horizon, at=case.at, method=method, limit=LIST_LENGTH)
+    return [places.ids[each.place] for each in ranked]
+
+
+def try_rankers(fold: Fold, cases: Iterator[Case], rankers: dict[str, Ranker], depth: int) -> Iterator[Trial]:
+    for case in cases:
+        outcomes = {}
+        for name, ranker in rankers.items():
+            began = time.thread_time()
+            ranked = ranker(case)
+            outcomes[name] = score_ranking(ranked, case.chosen, depth, time.thread_time() - began)
+        yield Trial(fold.city, case.traveller, fold.guide.atlas.places.finest_count, outcomes)
+
+
+def ranking_measures(depth: int) -> tuple[str, ...]:
+    return f"nDCG@{depth}", f"Precision@{depth}", f"MAP@{LIST_LENGTH}"
+
+
+def score_ranking(ranked: Sequence[str], chosen: set[str], depth: int, cpu_s: float) -> Outcome:
+    hits = np.array([item in chosen for item in ranked], dtype=bool)
+    findable = min(len(chosen), LIST_LENGTH)
+    scores = float(ndcg(hits, findable, depth)), precision(hits, depth), average_precision(hits, findable)
+    return Outcome(scores, ranked[:depth], cpu_s)
+
+
+def _case(fold: Fold, traveller: str, horizon: Horizon, visits: Visits, known: int, chosen: Ints) -> Case:
+    ids = fold.guide.atlas.places.ids
+    visited = [ids[place] for place in visits.place[:known]]
+    return Case(traveller, horizon, visited, int(visits.left[known - 1]), {ids[place] for place in chosen})
+
+
+def _als_ranker(fold: Fold) -> Ranker:
+    places = fold.guide.atlas.places
+    if not len(fold.visits):
+        return lambda _: []
+    predict = fit_als(fold.visits, places.finest_count)
+
+    def rank_by_als(case: Case) -> list[str]:
+        history = np.array([places.index(id) for id in case.visited])
+        order = np.argsort(-predict(history), kind="stable")
+        return [places.ids[place] for place in order[~np.isin(order, history)][:LIST_LENGTH]]
+
+    return rank_by_als

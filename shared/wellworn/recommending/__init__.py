@@ -1,0 +1,1 @@
+"""From many travellers' visits to each one's next place, new places and itineraries."""

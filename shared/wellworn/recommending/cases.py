@@ -1,0 +1,102 @@
+"""Choices that travellers really made, each seen through evidence that they had no part in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellworn.arrays import Ints, Mask
+from wellworn.mining.groups import run_starts
+from wellworn.mining.places import Places
+from wellworn.mining.rules import MiningRules
+from wellworn.mining.visits import Visits
+from wellworn.recommending.counting import select
+from wellworn.recommending.evidence import Evidence, gather_evidence
+from wellworn.recommending.neighbourhoods import Neighbourhoods, among
+from wellworn.recommending.signals import read_signals
+from wellworn.recommending.weights import Horizon
+
+_FOLDS = 5
+_MAX_CASES = 5_000  # for each horizon
+_MIN_ROWS = 250_000  # candidates over all cases; a larger instance may have one for each of its visits
+_MAX_STEPS_EACH = 12  # so that no one traveller sets the weights
+_CUTS = (0.25, 0.5, 0.75)  # shares of a traveller's places that are taken as known
+
+
+@dataclass(frozen=True)
+class Case:
+    traveller: int  # numbered in a random order
+    signals: NDArray[np.float32]  # shape (candidates, signals)
+    chosen: Mask
+
+
+def held_out_cases(
+    visits: Visits, places: Places, neighbourhoods: Neighbourhoods, rules: MiningRules
+) -> dict[Horizon, list[Case]]:
+    """Holds out one fifth of the travellers after another, until there are cases enough."""
+    cases: dict[Horizon, list[Case]] = {horizon: [] for horizon in Horizon}
+    rows_left = dict.fromkeys(Horizon, max(_MIN_ROWS, len(visits)))
+    spans = _shuffled_spans(visits)
+    for fold in range(min(_FOLDS, len(spans))):
+        wanted = [each for each in Horizon if rows_left[each] > 0 and len(cases[each]) < _MAX_CASES]
+        if not wanted:
+            break
+        others = ~np.isin(visits.user, visits.user[spans[fold::_FOLDS, 0]])
+        evidence = gather_evidence(select(visits, others), places, rules)
+        for horizon in wanted:
+            for traveller in range(fold, len(spans), _FOLDS):
+                if rows_left[horizon] <= 0 or len(cases[horizon]) >= _MAX_CASES:
+                    break
+                for known, chosen in _choices(visits, slice(*spans[traveller]), horizon):
+                    if case := _case(traveller, visits, known, chosen, evidence, neighbourhoods):
+                        cases[horizon].append(case)
+                        rows_left[horizon] -= len(case.chosen)
+    return cases
+
+
+def first_visits(place: Ints) -> Ints:
+    """Where in a history each place appears for the first time."""
+    return np.sort(np.unique(place, return_index=True)[1])
+
+
+def _shuffled_spans(visits: Visits) -> Ints:
+    """The first and end row of each traveller who went somewhere new, whatever their order in `visits`."""
+    starts = np.flatnonzero(run_starts(visits.user))
+    spans = np.array(list(pairwise([*starts, len(visits)])), dtype=np.int64).reshape(-1, 2)
+    spans = spans[np.lexsort((np.add.reduceat(visits.place, starts), visits.arrived[starts]))]
+    return np.random.default_rng(0).permutation(spans[spans[:, 1] - spans[:, 0] > 1])
+
+
+def _choices(visits: Visits, own: slice, horizon: Horizon) -> Iterator[tuple[slice, Ints]]:
+    """The rows that were known at some moment, and the new places that were chosen after it."""
+    firsts = own.start + first_visits(visits.place[own])
+    if horizon is Horizon.NEXT:
+        steps = firsts[1:][visits.trip[firsts[1:]] == visits.trip[firsts[1:] - 1]]
+        for step in steps[:: len(steps) // _MAX_STEPS_EACH + 1]:
+            yield slice(own.start, step), visits.place[step : step + 1]
+    else:
+        for known in sorted({int(np.ceil(share * len(firsts))) for share in _CUTS} - {len(firsts)}):
+            yield slice(own.start, firsts[known]), visits.place[firsts[known:]]
+
+
+def _case(
+    traveller: int,
+    visits: Visits,
+    known: slice,
+    chosen: Ints,
+    evidence: Evidence,
+    neighbourhoods: Neighbourhoods,
+) -> Case | None:
+    history = visits.place[known]
+    candidates = neighbourhoods.around(history[-1])
+    local_time = int(visits.arrived[known.stop] + visits.utc_offset_s[known.stop])
+    signals = read_signals(evidence, neighbourhoods.geography, history, local_time, candidates).signals
+    # A place that reaches its visitor threshold only with the held-out travellers would give them away.
+    is_open = (evidence.visitors[candidates] > 0) & ~among(candidates, history)
+    is_chosen = among(candidates, chosen)[is_open]
+    if is_chosen.all() or not is_chosen.any():
+        return None
+    signals = signals.T[is_open]
+    return Case(traveller, (signals - signals.mean(axis=0)).astype(np.float32), is_chosen)

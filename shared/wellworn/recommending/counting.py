@@ -1,0 +1,69 @@
+"""Visits as sparse matrices. Whatever is counted here counts each person once."""
+
+from dataclasses import fields
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wellworn.arrays import Floats, Ints, Mask
+from wellworn.mining.groups import run_starts
+from wellworn.mining.visits import Visits
+
+MAX_PLACES_EACH = 300  # pairs grow with the square of this
+
+
+def select(visits: Visits, kept: Mask) -> Visits:
+    return Visits(*(getattr(visits, column.name)[kept] for column in fields(Visits)))
+
+
+def ratings_of(visits: Visits, places: int) -> csr_array:
+    """The matrix of Equation 5, travellers by places: how often each was at their most visited places."""
+    cells, counts = np.unique(visits.user * places + visits.place, return_counts=True)
+    user, place = np.divmod(cells, max(places, 1))
+    if np.bincount(user).max(initial=0) > MAX_PLACES_EACH:
+        by_count = np.lexsort((-counts, user))
+        kept = by_count[np.arange(len(user)) - user.searchsorted(user) < MAX_PLACES_EACH]
+        user, place, counts = user[kept], place[kept], counts[kept]
+    row = np.cumsum(run_starts(user)) - 1
+    return csr_array((counts.astype(np.float64), (row, place)), shape=(row.max(initial=-1) + 1, places))
+
+
+def shared_visitors(ratings: csr_array) -> csr_array:
+    """Entry (a, b) is how many people visited both places. Not for publishing: see `common_pairs`."""
+    visited = ratings.sign()
+    return csr_array(visited.T @ visited)
+
+
+def common_pairs(shared: csr_array, min_people: int) -> csr_array:
+    """The pairs of different places that enough people have in common."""
+    pairs = shared.tocoo()
+    kept = (pairs.data >= min_people) & (pairs.row != pairs.col)
+    return csr_array((pairs.data[kept], (pairs.row[kept], pairs.col[kept])), shape=shared.shape)
+
+
+def count_people_by(
+    rows: Ints,
+    columns: Ints,
+    user: Ints,
+    *,
+    shape: tuple[int, int],
+    min_people: int,
+    weights: Floats | None = None,
+) -> csr_array:
+    """The people in each cell that has enough of them, each at the weight of their first record in it."""
+    cell = rows * shape[1] + columns
+    order = np.lexsort((user, cell))
+    each_once = order[run_starts(cell[order], user[order])]
+    starts = run_starts(cell[each_once])
+    group, firsts = np.cumsum(starts) - 1, each_once[starts]
+    totals = np.bincount(group, None if weights is None else weights[each_once]).astype(np.float32)
+    kept = np.bincount(group) >= min_people
+    return csr_array((totals[kept], (rows[firsts[kept]], columns[firsts[kept]])), shape=shape)
+
+
+def values_at(matrix: csr_array, pattern: csr_array) -> Floats:
+    """The entries of `matrix` where `pattern` has one, in the order of `pattern.data`."""
+    if not pattern.nnz:
+        return np.zeros(0)
+    cells = pattern.tocoo()
+    return np.asarray(matrix.sorted_indices()[cells.row, cells.col])

@@ -1,0 +1,98 @@
+"""Answers one traveller's questions from a finished model."""
+
+from typing import get_args
+
+import numpy as np
+
+from wellworn.arrays import Ints
+from wellworn.errors import InvalidInput
+from wellworn.geo import Area
+from wellworn.mining.atlas import Atlas
+from wellworn.mining.queries import PlaceMethod, RankedPlace, top_places
+from wellworn.recommending.methods import METHODS, Question
+from wellworn.recommending.neighbourhoods import Neighbourhoods, among
+from wellworn.recommending.reasons import by_visitors
+from wellworn.recommending.recommender import Recommender
+from wellworn.recommending.weights import Horizon
+
+DEFAULT = "default"
+METHOD_NAMES = (DEFAULT, *METHODS)
+
+
+class Guide:
+    """Holds the indexes that make answers fast, so keep one for as long as its model is served."""
+
+    def __init__(self, atlas: Atlas, recommender: Recommender) -> None:
+        self.atlas, self.recommender = atlas, recommender
+        self.neighbourhoods = Neighbourhoods(atlas)
+        validation = recommender.validation
+        self._serving = {
+            Horizon.LATER: validation.recommendations.serving,
+            Horizon.NEXT: validation.next.serving,
+        }
+
+    def warm_up(self) -> None:
+        """Loads the compiled code and builds the indexes, which the first request would else wait for."""
+        for method in METHODS:
+            self.rank(
+                np.flatnonzero(self.recommender.evidence.visitors)[:1], Horizon.NEXT, at=0, method=method
+            )
+
+    def rank(
+        self,
+        history: Ints,
+        horizon: Horizon,
+        *,
+        at: int,
+        area: Area | None = None,
+        method: str = DEFAULT,
+        limit: int = 10,
+    ) -> list[RankedPlace]:
+        """The best places that are not in `history`: finest places, oldest first.
+
+        1. Those within reach of the last place that the method has an opinion on.
+        2. The rest within reach, then each further city's, by visitors and with a score of 0.
+        A newcomer gets the generic answer.
+        """
+        if method not in METHOD_NAMES:
+            raise InvalidInput(f"There is no method {method[:60]!r}. Use one of: {', '.join(METHOD_NAMES)}.")
+        if not len(history):
+            generic = method if method in get_args(PlaceMethod) else "interest"
+            return top_places(self.atlas, area=area, method=generic, limit=limit)
+
+        in_area = None if area is None else self.atlas.within(area)
+        centre = int(history[-1]) if in_area is None else self._centre(history, in_area)
+        candidates = self.neighbourhoods.around(centre)
+        is_open = ~among(candidates, history)
+        if in_area is not None:
+            is_open &= among(candidates, in_area)
+        ranked = []
+        if is_open.any():
+            local_time = self.neighbourhoods.local_time(at, centre)
+            geography = self.neighbourhoods.geography
+            asked = Question(
+                self.atlas, self.recommender, geography, horizon, history, local_time, candidates
+            )
+            scores, explain = METHODS[self._serving[horizon] if method == DEFAULT else method](asked)
+            columns = np.flatnonzero(is_open & (scores == scores))
+            visitors = self.atlas.places.visitors[candidates[columns]]
+            best = columns[np.lexsort((-visitors, -scores[columns]))[:limit]]
+            ranked = list(map(RankedPlace, candidates[best].tolist(), scores[best].tolist(), explain(best)))
+        if len(ranked) < limit:
+            ranked += self._rest(centre, area, history, ranked, limit - len(ranked))
+        return ranked
+
+    def _centre(self, history: Ints, in_area: Ints) -> int:
+        """The last place, unless the traveller asks about somewhere out of its reach."""
+        last = int(history[-1])
+        if not len(in_area) or among(self.neighbourhoods.around(last), in_area).any():
+            return last
+        return int(in_area[self.atlas.places.visitors[in_area].argmax()])
+
+    def _rest(
+        self, centre: int, area: Area | None, history: Ints, ranked: list[RankedPlace], limit: int
+    ) -> list[RankedPlace]:
+        taken = np.concatenate([history, np.array([each.place for each in ranked], dtype=np.int64)])
+        rest = self.neighbourhoods.outward_from(centre, area, without=taken, limit=limit)
+        score = min(ranked[-1].score, 0.0) if ranked else 0.0  # Slope One can predict fewer than no visits
+        return [RankedPlace(place, score, by_visitors(self.atlas.places, place)) for place in rest.tolist()]

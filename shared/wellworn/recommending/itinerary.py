@@ -1,0 +1,159 @@
+"""A day's route: the places that people pass between two ends, in an order that is short to travel."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from wellworn.arrays import Floats, Ints
+from wellworn.errors import InvalidInput
+from wellworn.recommending.guide import Guide
+from wellworn.recommending.reasons import by_shared_visitors, by_visitors
+from wellworn.recommending.routing import OPEN_END, Route, chances_on_the_way
+from wellworn.recommending.signals import Reading, Signal, read_signals
+from wellworn.recommending.travel import dwell_s
+from wellworn.recommending.weights import Horizon
+from wellworn.times import MINUTE_S
+
+MAX_STOPS = 50
+
+_USUAL_STOPS = 5
+_SHORTLIST = 80
+_TASTE = [Signal.TOGETHER, Signal.AFFINITY, Signal.CATEGORY]
+_MIN_TASTE = 0.1  # in log odds, to be given as a reason
+_MAX_LOG_ODDS = 300.0  # keeps products of chances above the smallest float
+
+
+@dataclass(frozen=True)
+class Wish:
+    start: int
+    end: int | None = None  # `start` again makes a round trip
+    stops: int | None = None  # both ends count
+    minutes: int | None = None  # from arriving at the first stop to leaving the last
+
+
+class Stop(NamedTuple):
+    place: int
+    arrival_s: int  # after arriving at the first stop
+    dwell_s: int
+    score: float  # how likely people who make such a trip are to stop here; 1 for the ends
+    reason: str
+
+
+def plan_itinerary(guide: Guide, wish: Wish, history: Ints) -> list[Stop]:
+    """`history` lends its taste. Its places stay eligible: a day out may well return to a favourite."""
+    places = guide.atlas.places
+    ends = np.array(list(dict.fromkeys(place for place in (wish.start, wish.end) if place is not None)))
+    end = OPEN_END if wish.end is None else len(ends) - 1
+    rows = np.concatenate([ends, _shortlist(guide, ends, history, wish.stops or 0)])
+    legs_s, dwells_s = guide.recommender.travel_times.between_s(places, rows), dwell_s(places, rows)
+    _check_possible(wish, len(rows) - len(ends), Route(legs_s, dwells_s, end))
+
+    taste, akin = _taste(guide, history, rows)
+    steps = _steps(guide, rows, taste)
+    fixed = 1 if wish.end is None else 2
+    if wish.minutes is None or wish.stops is not None:
+        expected = wish.stops or _USUAL_STOPS
+    else:
+        each_s = np.median(dwells_s) + np.sum(steps * legs_s, axis=1).mean()
+        expected = min(round(wish.minutes * MINUTE_S / each_s), MAX_STOPS)
+    chances = chances_on_the_way(steps, end, max(expected - fixed, 1))
+    wishes = len(ends) + np.lexsort((-chances[len(ends) :], places.visitors[rows[len(ends) :]] == 0))
+    route = _route(wish, wishes, legs_s, dwells_s, end, _order_costs(guide, rows, steps))
+
+    stops: list[Stop] = []
+    clock_s = 0
+    for before, row in zip([0, *route], route, strict=False):
+        place, clock_s = int(rows[row]), clock_s + int(legs_s[before, row])
+        if row < len(ends):
+            score, reason = 1.0, "Your end" if stops else "Your start"
+        else:
+            score = min(float(chances[row]), 1.0)
+            is_personal = taste[row] > _MIN_TASTE and akin[row] >= 0
+            reason = by_shared_visitors(places, akin[row]) if is_personal else by_visitors(places, place)
+        stops.append(Stop(place, clock_s, 0 if stops and row == 0 else int(dwells_s[row]), score, reason))
+        clock_s += stops[-1].dwell_s
+    return stops
+
+
+def _check_possible(wish: Wish, others: int, ends_alone: Route) -> None:
+    fixed = len(ends_alone.stops)
+    fewest = fixed + (wish.start == wish.end)
+    if wish.stops is not None and not fewest <= wish.stops <= MAX_STOPS:
+        raise InvalidInput(f"stops: both ends count, so this itinerary takes from {fewest} to {MAX_STOPS}")
+    if (wish.stops or fewest) > fixed + others:
+        raise InvalidInput(
+            f"stops: only {others} other places lie within reach, which makes {fixed + others} stops at most"
+        )
+    if wish.minutes is not None and ends_alone.cost > wish.minutes * MINUTE_S:
+        raise _too_long("the ends alone take", ends_alone)
+
+
+def _route(wish: Wish, wishes: Ints, legs_s: Floats, dwells_s: Floats, end: int, costs: Floats) -> list[int]:
+    if wish.minutes is None:
+        route = Route(costs, dwells_s, end)
+        route.fill(wishes, stops=wish.stops or _USUAL_STOPS)
+        return route.stops
+
+    budget_s = wish.minutes * MINUTE_S
+    if wish.stops is None:
+        route = Route(legs_s, dwells_s, end)
+        route.fill(wishes, stops=MAX_STOPS, budget=budget_s)
+        if route.stops != [0, 0]:
+            return route.stops
+    # The stops must all fit: keep fewer and fewer of the best, and make up the number with quick ones.
+    stops = wish.stops or 3
+    for best in sorted({stops - int(1.5**power) + 1 for power in range(12)} | {0}, reverse=True):
+        route = Route(legs_s, dwells_s, end)
+        route.fill(wishes, stops=best, budget=budget_s)
+        route.fill_cheaply(wishes[~np.isin(wishes, route.stops)], stops=stops)
+        if route.cost <= budget_s:
+            return route.stops
+        if best <= 0:
+            break
+    raise _too_long(f"the quickest {stops} stops found take", route)
+
+
+def _too_long(what_takes: str, route: Route) -> InvalidInput:
+    minutes = math.ceil(route.cost / MINUTE_S)
+    return InvalidInput(f"minutes: {what_takes} {minutes:,}, visits included; allow at least as many")
+
+
+def _shortlist(guide: Guide, ends: Ints, history: Ints, stops: int) -> Ints:
+    """The likeliest steps from the ends. Places with too few visitors only make up a number."""
+    around = np.setdiff1d(np.concatenate([guide.neighbourhoods.around(end) for end in ends]), ends)
+    if len(around) > _SHORTLIST:
+        weights = guide.recommender.weights[Horizon.NEXT]
+        log_odds = np.mean([weights @ _reading(guide, end, around).signals for end in ends[:, None]], axis=0)
+        return around[np.argsort(-log_odds - _taste(guide, history, around)[0], kind="stable")[:_SHORTLIST]]
+    if len(around) < stops:
+        unvisited = np.setdiff1d(guide.neighbourhoods.in_reach(ends[0]), np.concatenate([around, ends]))
+        nearest = np.argsort(guide.neighbourhoods.apart_m(ends[0], unvisited), kind="stable")
+        return np.concatenate([around, unvisited[nearest[:stops]]])
+    return around
+
+
+def _taste(guide: Guide, history: Ints, rows: Ints) -> tuple[Floats, Ints]:
+    """The log odds that the history adds to each place, wherever it lies, and the known place most akin."""
+    if not len(history):
+        return np.zeros(len(rows)), np.full(len(rows), -1)
+    reading = _reading(guide, history, rows)
+    return guide.recommender.weights[Horizon.LATER][_TASTE] @ reading.signals[_TASTE], reading.akin
+
+
+def _steps(guide: Guide, rows: Ints, taste: Floats) -> Floats:
+    """The chance of each step, by the same weights that answer where to go next."""
+    weights = guide.recommender.weights[Horizon.NEXT]
+    log_odds = np.array([weights @ _reading(guide, place, rows).signals for place in rows[:, None]]) + taste
+    np.fill_diagonal(log_odds, log_odds.min() - _MAX_LOG_ODDS)
+    odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def _order_costs(guide: Guide, rows: Ints, steps: Floats) -> Floats:
+    return -np.log(steps)
+
+
+def _reading(guide: Guide, history: Ints, places: Ints) -> Reading:
+    return read_signals(guide.recommender.evidence, guide.neighbourhoods.geography, history, None, places)

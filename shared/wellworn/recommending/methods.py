@@ -1,0 +1,96 @@
+"""Every way of scoring places for one traveller, by the name that `method=` takes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from wellworn.arrays import Floats, Ints
+from wellworn.mining.atlas import Atlas
+from wellworn.mining.places import CITY
+from wellworn.mining.queries import PlaceMethod
+from wellworn.recommending.neighbourhoods import Geography
+from wellworn.recommending.reasons import by_shared_visitors, by_visitors, explain_blend
+from wellworn.recommending.recommender import Recommender
+from wellworn.recommending.signals import read_signals
+from wellworn.recommending.slope_one import SLOPE_ONE_METHODS
+from wellworn.recommending.topics import TOPIC_METHODS, category_factor
+from wellworn.recommending.validation import BLEND
+from wellworn.recommending.weights import BASELINES, Horizon
+
+
+@dataclass(slots=True)
+class Question:
+    atlas: Atlas
+    recommender: Recommender
+    geography: Geography
+    horizon: Horizon
+    history: Ints  # at least one place, oldest first
+    local_time: int
+    candidates: Ints  # at least one, in ascending order
+
+
+class Scored(NamedTuple):
+    scores: Floats  # for each candidate; NaN where the method has no opinion
+    explain: Callable[[Ints], list[str]]  # the reasons for some of the columns that have a score
+
+
+def _weighted(weights: Floats, asked: Question) -> Scored:
+    """The score is the chance of being chosen, among the candidates."""
+    history, candidates = asked.history, asked.candidates
+    reading = read_signals(asked.recommender.evidence, asked.geography, history, asked.local_time, candidates)
+    log_odds = weights @ reading.signals
+    odds = np.exp(log_odds - log_odds.max())
+    explain = partial(explain_blend, asked.atlas.places, reading, weights, int(history[-1]), candidates)
+    return Scored(odds / odds.sum(), explain)
+
+
+def _blend(asked: Question) -> Scored:
+    return _weighted(asked.recommender.weights[asked.horizon], asked)
+
+
+def _generic(method: str, asked: Question) -> Scored:
+    places, candidates = asked.atlas.places, asked.candidates
+    by_region = getattr(asked.atlas.scores, method)
+    scores = (by_region[places.common_level(candidates)] if by_region.ndim > 1 else by_region)[candidates]
+    return Scored(scores, lambda columns: [by_visitors(places, place) for place in candidates[columns]])
+
+
+def _slope_one(method: str, asked: Question) -> Scored:
+    visits, source = asked.recommender.slope_one[method].predict(asked.history, asked.candidates)
+    places = asked.atlas.places
+    return Scored(visits, lambda columns: [by_shared_visitors(places, known) for known in source[columns]])
+
+
+def _pearson(asked: Question) -> Scored:
+    visits = asked.recommender.pearson.predict(asked.history, asked.candidates)
+    return Scored(
+        visits, lambda columns: ["Judged by the visits of people who share places with you"] * len(columns)
+    )
+
+
+def _topics(with_category: bool, with_time: bool, asked: Question) -> Scored:
+    topics, city, candidates = asked.recommender.topics, asked.atlas.places.ancestors[CITY], asked.candidates
+    here = city[asked.history[-1]]
+    history = asked.history[city[asked.history] == here]
+    chances = topics.predict(history, candidates) * (city[candidates] == here)
+    if with_category:
+        chances *= category_factor(asked.geography.category, history, candidates)
+    if with_time:
+        chances *= topics.time_factor(asked.local_time, candidates)
+    chances = np.where(chances > 0, chances, np.nan) / (chances.sum() or 1)
+    return Scored(
+        chances, lambda columns: ["Ranked by the topics that it shares with your places"] * len(columns)
+    )
+
+
+METHODS: dict[str, Callable[[Question], Scored]] = {
+    BLEND: _blend,
+    **{name: partial(_weighted, weights) for name, weights in BASELINES.items()},
+    **{name: partial(_generic, name) for name in get_args(PlaceMethod)},
+    **{name: partial(_slope_one, name) for name in SLOPE_ONE_METHODS},
+    "pearson": _pearson,
+    **{name: partial(_topics, *context) for name, context in TOPIC_METHODS.items()},
+}

@@ -1,0 +1,50 @@
+"""Everything that personal answers are made from, and how it is learned."""
+
+from dataclasses import dataclass
+
+from wellworn.arrays import Floats
+from wellworn.mining.atlas import Atlas
+from wellworn.mining.rules import MiningRules
+from wellworn.mining.visits import Visits
+from wellworn.recommending.cases import held_out_cases
+from wellworn.recommending.counting import ratings_of
+from wellworn.recommending.evidence import Evidence, gather_evidence
+from wellworn.recommending.neighbourhoods import Neighbourhoods
+from wellworn.recommending.pearson import Pearson, fit_pearson
+from wellworn.recommending.slope_one import SlopeOne, fit_slope_one
+from wellworn.recommending.topics import Topics, fit_topics
+from wellworn.recommending.travel import TravelTimes, learn_travel_times
+from wellworn.recommending.validation import Validation, judge, learn
+from wellworn.recommending.weights import PRIORS, Horizon
+
+
+@dataclass(frozen=True)
+class Recommender:
+    """Only data. A `Guide` answers from it."""
+
+    evidence: Evidence
+    weights: dict[Horizon, Floats]
+    validation: Validation
+    travel_times: TravelTimes
+    slope_one: dict[str, SlopeOne]
+    pearson: Pearson
+    topics: Topics
+
+
+def fit(atlas: Atlas, visits: Visits, rules: MiningRules) -> Recommender:
+    """From what `mine` returned under the same rules."""
+    places = atlas.places
+    cases = held_out_cases(visits, places, Neighbourhoods(atlas), rules)
+    ratings = ratings_of(visits, places.finest_count)
+    return Recommender(
+        evidence=gather_evidence(visits, places, rules),
+        weights={horizon: learn(cases[horizon], PRIORS[horizon]) for horizon in Horizon},
+        validation=Validation(
+            recommendations=judge(cases[Horizon.LATER], PRIORS[Horizon.LATER]),
+            next=judge(cases[Horizon.NEXT], PRIORS[Horizon.NEXT]),
+        ),
+        travel_times=learn_travel_times(visits, places, rules.min_travellers),
+        slope_one=fit_slope_one(visits, ratings, places, rules.min_travellers),
+        pearson=fit_pearson(ratings, rules.min_travellers),
+        topics=fit_topics(visits, places, rules),
+    )

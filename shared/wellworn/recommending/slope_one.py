@@ -1,0 +1,66 @@
+"""Slope One, weighted by shared visitors or by location correlation: Equations 18 to 21 of Zheng and Xie."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wellworn.arrays import Floats, Ints
+from wellworn.mining.correlation import location_correlation
+from wellworn.mining.groups import ranges
+from wellworn.mining.places import Places
+from wellworn.mining.visits import Visits
+from wellworn.recommending.counting import common_pairs, shared_visitors, values_at
+
+_CORRELATIONS = {  # whether by experience, and whether by order
+    "correlation": (True, True),
+    "correlation-experience": (True, False),
+    "correlation-sequence": (False, True),
+}
+SLOPE_ONE_METHODS = (*_CORRELATIONS, "slope-one")
+
+
+@dataclass(frozen=True)
+class SlopeOne:
+    weights: csr_array  # row: a visited place i; column: a candidate j
+    deviations: Floats  # dev(j, i), beside each entry of `weights`
+
+    def predict(self, history: Ints, candidates: Ints) -> tuple[Floats, Ints]:
+        """The visits expected at each candidate, NaN without any weight, and the known place weighing most."""
+        known, ratings = np.unique(history, return_counts=True)
+        starts = self.weights.indptr[known]
+        lengths = self.weights.indptr[known + 1] - starts
+        entries, row = ranges(starts, lengths), np.repeat(np.arange(len(known)), lengths)
+        place = self.weights.indices[entries]
+        column = candidates.searchsorted(place)
+        kept = candidates.take(column, mode="clip") == place
+        entries, row, column = entries[kept], row[kept], column[kept]
+
+        weights = self.weights.data[entries]
+        totals = np.bincount(column, weights, len(candidates))
+        sums = np.bincount(column, weights * (self.deviations[entries] + ratings[row]), len(candidates))
+        heaviest = np.zeros(len(candidates))
+        np.maximum.at(heaviest, column, weights)
+        is_heaviest = weights == heaviest[column]
+        source = np.full(len(candidates), -1)
+        source[column[is_heaviest]] = known[row[is_heaviest]]
+        return sums / np.where(totals > 0, totals, np.nan), source
+
+
+def fit_slope_one(visits: Visits, ratings: csr_array, places: Places, min_people: int) -> dict[str, SlopeOne]:
+    """By the name of each method."""
+    shared = common_pairs(shared_visitors(ratings), min_people)
+    sums = csr_array(ratings.sign().T @ ratings)  # (i, j): the visits to j of those who also visited i
+    differences = csr_array(sums - sums.T)
+
+    def weighted_by(weights: csr_array) -> SlopeOne:
+        return SlopeOne(weights, values_at(differences, weights) / values_at(shared, weights))
+
+    models = {"slope-one": weighted_by(shared)}
+    for name, (by_experience, by_order) in _CORRELATIONS.items():
+        correlation = location_correlation(
+            visits, places, min_travellers=min_people, by_experience=by_experience, by_order=by_order
+        )
+        # Equation 21 weights by the correlation from the candidate to the visited place.
+        models[name] = weighted_by(csr_array(correlation.T.multiply(shared.sign())))
+    return models

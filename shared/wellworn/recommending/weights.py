@@ -1,0 +1,86 @@
+"""How much each signal counts. A place's score is the weighted sum: a conditional logit."""
+
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellworn.arrays import Floats, Ints
+from wellworn.recommending.signals import SIGNALS, Signal
+
+_PRIOR_STRENGTH = 20.0  # about as many cases as it takes to move a weight
+_MAX_NEWTON_STEPS = 20
+_CLOSE_ENOUGH = 1e-3  # log-likelihood still to be gained, for each case
+_TIE_BREAK = 1e-6
+
+
+class Horizon(StrEnum):
+    NEXT = "next"  # the next step of this trip
+    LATER = "later"  # any place still to be visited
+
+
+def _weights(**by_name: float) -> Floats:
+    weights = np.zeros(SIGNALS)
+    for name, weight in by_name.items():
+        weights[Signal[name.upper()]] = weight
+    return weights
+
+
+# Where learning starts, and what serves an instance that is too small to learn from.
+PRIORS = {
+    Horizon.NEXT: _weights(
+        visitors=0.5, moves=0.2, share=2, onward=0.2, backward=0.1, close=0.6, stride=0.2, same_city=1,
+        together=0.5, affinity=0.1, category=0.1, hour=0.5, month=0.2, lately=0.2,
+    ),
+    Horizon.LATER: _weights(
+        visitors=1, share=0.5, close=0.05, same_city=2,
+        together=1, affinity=0.1, category=0.2, hour=0.2, month=0.1, lately=0.1,
+    ),
+}  # fmt: skip
+
+# Each simple baseline is one signal alone, with ties going to more visitors.
+BASELINES = {
+    "count": _weights(visitors=1),
+    "markov": _weights(moves=1, visitors=_TIE_BREAK),
+    "nearest": _weights(close=1, visitors=_TIE_BREAK),
+    "nearby": _weights(next_door=1, visitors=_TIE_BREAK),
+    "ease": _weights(affinity=1, visitors=_TIE_BREAK),
+}
+
+
+def learn_weights(signals: NDArray[np.float32], starts: Ints, chosen: Floats, prior: Floats) -> Floats:
+    """The weights under which the choices were likeliest, drawn towards `prior`. Newton's method.
+
+    `signals` has a row for each candidate of each case, and the cases begin at `starts`.
+    `chosen` is how much a row counts as chosen.
+    """
+    sizes = np.diff(starts, append=len(signals))
+    case_weight = np.add.reduceat(chosen, starts)
+    observed = chosen.astype(np.float32) @ signals
+
+    def loss_and_shares(weights: Floats) -> tuple[float, Floats]:
+        scores = (signals @ weights.astype(np.float32)).astype(np.float64)
+        scores -= np.repeat(np.maximum.reduceat(scores, starts), sizes)
+        odds = np.exp(scores)
+        totals = np.add.reduceat(odds, starts)
+        penalty = _PRIOR_STRENGTH / 2 * np.sum((weights - prior) ** 2)
+        return case_weight @ np.log(totals) - chosen @ scores + penalty, odds / np.repeat(totals, sizes)
+
+    weights = prior
+    loss, shares = loss_and_shares(weights)
+    for _ in range(_MAX_NEWTON_STEPS):
+        expected = signals * (shares * np.repeat(case_weight, sizes)).astype(np.float32)[:, None]
+        by_case = np.add.reduceat(expected, starts, dtype=np.float64)
+        curvature = expected.T @ signals - by_case.T @ (by_case / case_weight[:, None])
+        slope = observed - by_case.sum(axis=0) - _PRIOR_STRENGTH * (weights - prior)
+        step = np.linalg.solve(curvature + _PRIOR_STRENGTH * np.eye(SIGNALS), slope)
+        if step @ slope < _CLOSE_ENOUGH * len(starts):
+            return np.asarray(weights + step)
+        for length in 0.5 ** np.arange(8):
+            new_loss, new_shares = loss_and_shares(weights + length * step)
+            if new_loss < loss:
+                weights, loss, shares = weights + length * step, new_loss, new_shares
+                break
+        else:
+            break
+    return weights
