@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wellworn.arrays import Floats, Ints
+from wellworn.arrays import Floats, Ints, Mask
 from wellworn.geo import Area
 from wellworn.mining.area_index import AreaIndex
 from wellworn.mining.experts import Experts
@@ -54,6 +54,10 @@ class Atlas:
         """The places of a level whose centres lie in the area, in ascending order."""
         return self._area_indexes[level].within(area)
 
+    def visited_within(self, area: Area | None, level: int = FINEST) -> Ints:
+        """The same without unvisited catalog places, at a cost that their number does not change."""
+        return self._visited_indexes[level].within(area)
+
     @cached_property
     def _locator(self) -> Locator:
         finest = self.places.finest_count
@@ -62,5 +66,12 @@ class Atlas:
 
     @cached_property
     def _area_indexes(self) -> list[AreaIndex]:
-        levels = [np.flatnonzero(self.places.level == level) for level in range(FINEST + 1)]
+        return self._index_levels(np.ones(len(self.places), dtype=bool))
+
+    @cached_property
+    def _visited_indexes(self) -> list[AreaIndex]:
+        return self._index_levels(self.places.visitors > 0)
+
+    def _index_levels(self, included: Mask) -> list[AreaIndex]:
+        levels = [np.flatnonzero(included & (self.places.level == level)) for level in range(FINEST + 1)]
         return [AreaIndex(rows, self.places.lat[rows], self.places.lon[rows]) for rows in levels]

@@ -42,7 +42,7 @@ def find_experts(
         no_better = np.cumsum(np.bincount(rank))[rank] - np.searchsorted(region, region)
         score = np.ceil(_SCORE_STEPS * no_better / places.visitors[region]) / _SCORE_STEPS
         shown = listed[user] & (own_places >= _MIN_PLACES_VISITED)
-        shown &= places.visited_within[region] >= MIN_PLACES_IN_REGION
+        shown &= places.visited_places[region] >= MIN_PLACES_IN_REGION
         order = np.lexsort((-rank, region))
         order = order[shown[order]]
         regions.append(region[order])

@@ -57,7 +57,7 @@ class Places:
         return ancestors_of(self.level, self.parent)
 
     @cached_property
-    def visited_within(self) -> Ints:
+    def visited_places(self) -> Ints:
         """How many visited places of the finest level each place holds."""
         visited = np.flatnonzero(self.visitors[: self.finest_count])
         return np.bincount(self.ancestors[:, visited].ravel(), minlength=len(self))

@@ -57,10 +57,9 @@ def top_places(
 ) -> list[RankedPlace]:
     """Catalog places that nobody visits come last, and only once the view is close enough to hold few."""
     _check_method(method, _PLACE_METHODS)
-    in_view = atlas.within(area, level_at(zoom))
-    visitors = atlas.places.visitors.take(in_view)
-    is_visited = visitors > 0
-    visited, visitors = in_view[is_visited], visitors[is_visited]
+    level = level_at(zoom)
+    visited = atlas.visited_within(area, level)
+    visitors = atlas.places.visitors.take(visited)
     ranked = []
     if len(visited):
         above = atlas.places.common_level(visited)
@@ -72,9 +71,11 @@ def top_places(
                 visited[best].tolist(), scores[best].tolist(), visitors[best].tolist(), strict=True
             )
         ]
-    if len(ranked) < limit and len(in_view) - len(visited) <= _MAX_UNVISITED_IN_VIEW:
-        unvisited = in_view[~is_visited][: limit - len(ranked)]
-        ranked += [RankedPlace(place, 0.0, _UNVISITED) for place in unvisited.tolist()]
+    if room := limit - len(ranked):
+        in_view = atlas.within(area, level)
+        if len(in_view) - len(visited) <= _MAX_UNVISITED_IN_VIEW:
+            unvisited = in_view[atlas.places.visitors.take(in_view) == 0]
+            ranked += [RankedPlace(place, 0.0, _UNVISITED) for place in unvisited[:room].tolist()]
     return ranked
 
 
@@ -114,7 +115,7 @@ def top_sequences(
     if length not in (2, 3):
         raise InvalidInput(f"length is {length}, but sequences have 2 or 3 places.")
     table = atlas.pairs if length == 2 else atlas.triples
-    in_view = atlas.within(area, level_at(zoom) if start is None else int(atlas.places.level[start]))
+    in_view = atlas.visited_within(area, level_at(zoom) if start is None else int(atlas.places.level[start]))
     rows = table.starting_at(in_view if start is None else np.array([start]))
     if area is not None:
         later = table.places[rows, 1:]
@@ -122,10 +123,7 @@ def top_sequences(
     if not len(rows):
         return []
     stops, travellers = table.places.take(rows, axis=0), table.travellers.take(rows)
-    if start is None:
-        above = atlas.places.common_level(in_view[atlas.places.visitors.take(in_view) > 0])
-    else:
-        above = atlas.places.common_level(stops.ravel())
+    above = atlas.places.common_level(in_view if start is None else stops.ravel())
     match method:
         case "classical":
             scores = table.classical[above].take(rows)
@@ -156,12 +154,11 @@ def top_experts(atlas: Atlas, *, area: Area | None = None, limit: int = 10) -> l
     """
     if area is not None and _narrowest_m(area) < _MIN_EXPERT_VIEW_M:
         return []
-    places, in_view = atlas.places, atlas.within(area)
-    visited = in_view[places.visitors.take(in_view) > 0]
+    places, visited = atlas.places, atlas.visited_within(area)
     if not len(visited):
         return []
     region = places.ancestors[places.common_level(visited), visited[0]]
-    while places.visited_within[region] < MIN_PLACES_IN_REGION and places.level[region] != ROOT:
+    while places.visited_places[region] < MIN_PLACES_IN_REGION and places.level[region] != ROOT:
         region = places.parent[region]
     experts = atlas.experts
     first, end = experts.region.searchsorted([region, region + 1])
