@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from platformdirs import user_cache_path
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, FilePath, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from wellworn.errors import InvalidInput
@@ -37,6 +37,12 @@ class Settings(BaseSettings):
     kafka_password: SecretStr | None = None
     kafka_prefix: str = Field("", pattern=r"^[\w.-]*$")
     kafka_partitions: int = Field(8, ge=1)
+
+    # The map
+    ingest_port: int | None = None  # ingest is on this port of whichever host served the page
+    tile_url: str | None = Field(None, pattern=r"^https?://[^\s;,']+$")
+    tile_attribution: str = ""
+    pmtiles_file: FilePath | None = None
 
     # Stays
     stay_radius_m: float = Field(200, gt=0)

@@ -8,7 +8,7 @@ from functools import partial
 
 from fastapi import FastAPI
 
-import wellworn_ingest.service
+import wellworn_ingest.routes
 import wellworn_query.service
 from wellworn.events import Entry
 from wellworn.recording.recorder import Recorder
@@ -49,7 +49,7 @@ async def open_embedded(settings: Settings) -> AsyncIterator[Embedded]:
         async def caught_up() -> None:
             """Nothing is acknowledged here before it is recorded."""
 
-        routers = [*wellworn_ingest.service.ROUTERS, *wellworn_query.service.ROUTERS]
+        routers = [*wellworn_ingest.routes.ROUTERS, *wellworn_query.service.ROUTERS]
         app = create_app("Wellworn", routers, ready=[partial(database.call, "PING")])
         app.state.gate = Gate(database, settings)
         app.state.intake = Intake(database, recorder.record_all, caught_up)

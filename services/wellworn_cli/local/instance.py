@@ -56,7 +56,8 @@ async def run_on_kafka(
         redis = await asyncio.to_thread(private_redis, folder.private("redis"), settings.cache_dir, (lock,))
         kafka = await asyncio.to_thread(private_kafka, folder.private("kafka"), settings.cache_dir, (lock,))
         addresses = Addresses(url_of(query), url_of(ingest), {"trips": url_of(trips), "model": url_of(model)})
-        chosen = redis.settings | kafka.settings | _admin_token(folder, settings) | {"kafka_tls": "false"}
+        chosen = redis.settings | kafka.settings | _admin_token(folder, settings)
+        chosen |= {"kafka_tls": "false", "ingest_port": str(ingest.getsockname()[1])}
         environment = os.environ | {f"{PREFIX}{name.upper()}": value for name, value in chosen.items()}
         probe = httpx.AsyncClient(trust_env=False, timeout=1)
         service = partial(_service, environment=environment, lock=lock, probe=probe)

@@ -19,7 +19,7 @@ _COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-depend
 
 def redis_server(cache: Path) -> Path:
     found = _on_path("redis-server", "--version", r"v=(\d+)", at_least=7)
-    return found or _from_conda_forge(cache / "redis-8", "redis-server 8.*") / "bin" / "redis-server"
+    return found or from_conda_forge(cache / "redis-8", "redis-server 8.*") / "bin" / "redis-server"
 
 
 def java(cache: Path) -> Path:
@@ -57,10 +57,10 @@ def _on_path(name: str, flag: str, major_version: str, *, at_least: int) -> Path
 
 
 def _java_tools(cache: Path) -> Path:
-    return _from_conda_forge(cache / "java-21", "openjdk 21.*", "maven 3.*")
+    return from_conda_forge(cache / "java-21", "openjdk 21.*", "maven 3.*")
 
 
-def _from_conda_forge(prefix: Path, *packages: str) -> Path:
+def from_conda_forge(prefix: Path, *packages: str) -> Path:
     async def install() -> None:
         import rattler
 

@@ -21,7 +21,7 @@ def create_app(
     ready: Sequence[Check] = (),
     healthy: Sequence[Check] = (),
 ) -> FastAPI:
-    app = FastAPI(title=title, version=version("wellworn"), redoc_url=None)
+    app = FastAPI(title=title, version=version("wellworn"), docs_url=None, redoc_url=None)
     answer_errors_as_problems(app)
     app.add_middleware(_Measured)
     for router in routers:

@@ -1,0 +1,46 @@
+"""All of the caller's data, as a file."""
+
+from collections.abc import AsyncIterator, Iterator
+
+from anyio import from_thread
+from fastapi import APIRouter
+from fastapi.responses import StreamingResponse
+
+from wellworn.formats.export import MEDIA_TYPES, ExportFormat, write_export
+from wellworn.tracking.fixes import Fixes
+from wellworn.web.auth import Me
+from wellworn_query.context import Context
+from wellworn_query.dependencies import TheContext
+
+router = APIRouter(tags=["my data"])
+
+_DeviceDay = tuple[str, Fixes]
+
+
+@router.get("/v1/me/export", response_class=StreamingResponse, summary="Download all my data")
+async def get_export(me: Me, context: TheContext, format: ExportFormat = "geojson") -> StreamingResponse:
+    """Stays, check-ins and the raw fixes still retained. Importing the file elsewhere gives the same stays."""
+    stays = await context.histories.stays(me.id)
+    place_ids = context.shelf.model.atlas.places.ids
+    content = write_export(format, stays, _from_event_loop(_retained(context, me.id)), place_ids)
+    headers = {
+        "Content-Disposition": f'attachment; filename="wellworn.{format}"',
+        "Cache-Control": "no-store",
+    }
+    return StreamingResponse(content, headers=headers, media_type=MEDIA_TYPES[format])
+
+
+async def _retained(context: Context, user: str) -> AsyncIterator[_DeviceDay]:
+    for device in await context.devices.of(user):
+        async for fixes in context.histories.retained_fixes(user, device.name):
+            yield device.name, fixes
+
+
+def _from_event_loop(days: AsyncIterator[_DeviceDay]) -> Iterator[_DeviceDay]:
+    """The file is written on a worker thread, which fetches one day at a time."""
+
+    async def next_day() -> _DeviceDay | None:
+        return await anext(days, None)
+
+    while day := from_thread.run(next_day):
+        yield day
