@@ -1,0 +1,59 @@
+"""Real Chromium, from the system's PATH. A console error or an uncaught exception fails the test."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+DESKTOP = {"viewport": {"width": 1440, "height": 900}}
+PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+
+expect.set_options(timeout=15_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "the browser tests need Chromium on the PATH: apt-get install chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def console_errors():
+    """A test that provokes an error takes it out of this list."""
+    errors = []
+    yield errors
+    assert errors == []
+
+
+@pytest.fixture
+def open_page(browser, console_errors):
+    """Makes a page in a fresh profile; takes the options of Playwright's `new_context`."""
+    contexts = []
+
+    def note(message):
+        if message.type == "error":
+            console_errors.append(f"{message.text} ({message.location['url']})")
+
+    def make(**options):
+        contexts.append(browser.new_context(**{"locale": "en-GB", "reduced_motion": "reduce"} | options))
+        page = contexts[-1].new_page()
+        page.on("console", note)
+        page.on("pageerror", lambda error: console_errors.append(error.stack or error.message))
+        return page
+
+    yield make
+    for context in contexts:
+        context.close()
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page(**DESKTOP)
+
+
+@pytest.fixture(params=[DESKTOP, PHONE], ids=["desktop", "phone"])
+def any_page(request, open_page):
+    """Runs the test at both widths."""
+    return open_page(**request.param)
