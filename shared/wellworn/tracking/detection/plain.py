@@ -3,12 +3,16 @@
 import numpy as np
 from numba import njit
 
-from wellworn.tracking.fixes import Fixes
-from wellworn.tracking.points import apart_m, degrees_of, point_at, row
+from wellworn.arrays import Floats
+from wellworn.tracking.detection.compiling import entry_point
+from wellworn.tracking.detection.points import apart_m, degrees_of, point_at, row
+from wellworn.tracking.fixes import E7, Fixes
 from wellworn.tracking.stays import OPEN, STAY, Stays
 
+_WIDEST_E7 = E7 // 10
 
-@njit(cache=True)
+
+@entry_point
 def plain_stays(fixes: Fixes, chord_m: float, min_stay_s: int, max_gap_s: int) -> Stays:
     """`fixes` are in order, and `chord_m` is the radius as a straight line through the ground."""
     time = fixes["time"]
@@ -41,8 +45,20 @@ def plain_stays(fixes: Fixes, chord_m: float, min_stay_s: int, max_gap_s: int) -
 
     stays = np.zeros(len(spans), STAY)
     for index, (start, end) in enumerate(spans):
-        stay, inside = stays[index], points[start:end]
+        stay = stays[index]
         stay["arrived"], stay["left"], stay["fixes"] = time[start], time[end - 1], end - start
-        stay["lat"], stay["lon"] = degrees_of((inside[:, 0].sum(), inside[:, 1].sum(), inside[:, 2].sum()))
+        stay["lat"], stay["lon"] = _mean_position(fixes[start:end], points[start:end])
         stay["flags"] = OPEN if end == len(fixes) else 0
     return stays
+
+
+@njit()
+def _mean_position(fixes: Fixes, points: Floats) -> tuple[float, float]:
+    """Equations 1 and 2, except where a mean of degrees is wrong: across the antimeridian, or at a pole."""
+    if np.int64(fixes["lon_e7"].max()) - fixes["lon_e7"].min() > _WIDEST_E7:
+        return degrees_of((points[:, 0].sum(), points[:, 1].sum(), points[:, 2].sum()))
+    lat = lon = 0.0
+    for fix in fixes:
+        lat += fix["lat_e7"] / E7
+        lon += fix["lon_e7"] / E7
+    return lat / len(fixes), lon / len(fixes)

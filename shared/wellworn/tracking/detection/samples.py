@@ -11,10 +11,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from wellworn.geo import EARTH_RADIUS_M
 from wellworn.times import MINUTE_S
+from wellworn.tracking.detection.points import METRES_PER_E7, RADIANS_PER_E7, Point, point_at
 from wellworn.tracking.fixes import Fixes
-from wellworn.tracking.points import RADIANS_PER_E7, Point, point_at
 from wellworn.tracking.stays import StayRules
 
 SAMPLE = np.dtype(
@@ -38,13 +37,13 @@ _WIDTH_IN_RADII = 0.25
 _WIDEST_E7 = 100_000  # keeps the flat geometry below true next to a pole
 
 
-@njit(cache=True)
+@njit()
 def gather(gathering: np.void, fixes: Fixes, rules: StayRules, at_end: bool) -> Samples:
     """The samples that `fixes` complete. The last one waits in `gathering`, unless `at_end`."""
     samples = np.empty(len(fixes) + 1, SAMPLE)
     count = 0
     sample = gathering["sample"]
-    width_e7 = min(_WIDTH_IN_RADII * rules.radius_m / (EARTH_RADIUS_M * RADIANS_PER_E7), _WIDEST_E7)
+    width_e7 = min(_WIDTH_IN_RADII * rules.radius_m / METRES_PER_E7, _WIDEST_E7)
     east_scale = math.cos(sample["lat_e7"] * RADIANS_PER_E7)
     for fix in fixes:
         north_e7 = np.int64(fix["lat_e7"]) - sample["lat_e7"]
@@ -72,17 +71,17 @@ def gather(gathering: np.void, fixes: Fixes, rules: StayRules, at_end: bool) -> 
     return samples[:count]
 
 
-@njit(cache=True)
+@njit()
 def point_of(sample: Sample) -> Point:
     return point_at(sample["lat_e7"], sample["lon_e7"])
 
 
-@njit(cache=True)
+@njit()
 def end_of(sample: Sample) -> int:
     return int(sample["time"] + sample["lasted_s"])
 
 
-@njit(cache=True)
+@njit()
 def _begin(gathering: np.void, fix: np.void) -> None:
     sample = gathering["sample"]
     sample["time"], sample["accuracy_m"] = fix["time"], fix["accuracy_m"]
@@ -91,7 +90,7 @@ def _begin(gathering: np.void, fix: np.void) -> None:
     gathering["north_e7"] = gathering["east_e7"] = 0
 
 
-@njit(cache=True)
+@njit()
 def _centred(gathering: np.void) -> Sample:
     sample: Sample = gathering["sample"]
     sample["lat_e7"] += round(gathering["north_e7"] / sample["fixes"])

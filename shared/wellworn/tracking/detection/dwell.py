@@ -6,8 +6,9 @@ It is a handful of running sums, so a month in one spot takes no more room than 
 import numpy as np
 from numba import njit
 
-from wellworn.tracking.points import Point, apart_m, degrees_of, mean_of, weight_of
-from wellworn.tracking.samples import Sample, Samples, end_of, point_of
+from wellworn.times import MINUTE_S
+from wellworn.tracking.detection.points import Point, apart_m, degrees_of, mean_of, weight_of
+from wellworn.tracking.detection.samples import Sample, Samples, end_of, point_of
 from wellworn.tracking.stays import INFERRED, StayRules
 
 _TOTAL = np.dtype([("x", "<f8"), ("y", "<f8"), ("z", "<f8")])
@@ -21,6 +22,7 @@ DWELL = np.dtype(
         ("flags", "u1"),
         ("bounces", "u1"),  # how often reception has gone to the echo and come back
         ("spot", _TOTAL),  # the weighted sum of its samples
+        ("lately", _TOTAL),  # the same, with each sample counting half as much as the next
         ("echo", _TOTAL),  # the same for the spot that reception bounces to, such as a mast
     ]
 )
@@ -31,73 +33,85 @@ FAR_IN_RADII = 1.5  # as far as indoor reception drifts
 _KNOWN_ECHO_BOUNCES = 2
 _ECHO_TAKES_OVER = 1.25  # a margin, so that an even split goes to the spot seen first
 
-_WALK_M, _WALK_M_S = 1500.0, 1.3
-_RIDE_M_S = 6.0  # door to door across a city, waiting included
+_WALK_M, _WALK_M_S = 1000.0, 1.3
+_LONGEST_WALK_M = 1500.0
+_RIDE_M_S = 7.0  # door to door across a city, waiting included
 _FURTHEST_RIDE_M = 20_000.0  # beyond it, nothing says at which end a silence was spent
-_SILENCE_IN_TRAVELS = 3.0
+_SILENCE_IN_TRAVELS = 2.0
 
 
-@njit(cache=True)
+@njit()
+def has_stopped(dwell: Dwell) -> bool:
+    """Whether it has lasted longer than it takes to drive through."""
+    return bool(dwell["left"] - dwell["arrived"] >= MINUTE_S)
+
+
+@njit()
 def is_stay(dwell: Dwell, rules: StayRules) -> bool:
     return bool(dwell["fixes"] and dwell["left"] - dwell["arrived"] >= rules.min_stay_s)
 
 
-@njit(cache=True)
+@njit()
 def centre_of(dwell: Dwell) -> Point:
     return mean_of(_read(dwell["spot"]))
 
 
-@njit(cache=True)
+@njit()
 def extend(dwell: Dwell, sample: Sample, point: Point, rules: StayRules) -> None:
     if not dwell["fixes"]:
         dwell["arrived"], dwell["accuracy_m"] = sample["time"], sample["accuracy_m"]
     elif sample["time"] - dwell["left"] > rules.min_stay_s:
-        dwell["flags"] |= INFERRED
+        _count_silence(dwell, rules)
     dwell["left"] = end_of(sample)
     dwell["fixes"] += sample["fixes"]
     dwell["accuracy_m"] = min(dwell["accuracy_m"], sample["accuracy_m"])
     _add(dwell["spot"], point, sample["weight"])
+    x, y, z = _read(dwell["lately"])
+    _write(dwell["lately"], (x / 2, y / 2, z / 2))
+    _add(dwell["lately"], point, sample["weight"])
 
 
-@njit(cache=True)
-def note_bounce(dwell: Dwell, strays: Samples, rules: StayRules) -> None:
-    """Lets samples that were dismissed as noise vote for the echo, by Boyer and Moore's majority vote."""
-    echo = dwell["echo"]
+@njit()
+def absorb_noise(dwell: Dwell, centre: Point, strays: Samples, rules: StayRules) -> None:
+    """Takes in samples that left the radius while the person did not.
+
+    Drift counts as any other sample. What lies further out elects the echo, by Boyer and Moore's vote.
+    """
+    echo, bounced = dwell["echo"], False
     for stray in strays:
-        point, weight = point_of(stray), weight_of(_read(echo))
-        if weight and apart_m(point, mean_of(_read(echo))) <= rules.radius_m:
+        point, votes = point_of(stray), weight_of(_read(echo))
+        if apart_m(centre, point) <= FAR_IN_RADII * rules.radius_m:
+            extend(dwell, stray, point, rules)
+        elif votes and apart_m(point, mean_of(_read(echo))) <= rules.radius_m:
             _add(echo, point, stray["weight"])
-        elif weight > stray["weight"] + 1:
+            bounced = True
+        elif votes > stray["weight"] + 1:
             _add(echo, mean_of(_read(echo)), -stray["weight"])
         else:
             _write(echo, (0.0, 0.0, 0.0))
             _add(echo, point, stray["weight"])
-            dwell["bounces"] = 0
-    echo_point = mean_of(_read(echo))
-    if (
-        apart_m(point_of(strays[-1]), echo_point) <= rules.radius_m
-        and apart_m(echo_point, centre_of(dwell)) > FAR_IN_RADII * rules.radius_m
-    ):
-        dwell["bounces"] = min(dwell["bounces"] + 1, _KNOWN_ECHO_BOUNCES)
+            dwell["bounces"], bounced = 0, True
+    dwell["bounces"] = min(dwell["bounces"] + bounced, _KNOWN_ECHO_BOUNCES)
 
 
-@njit(cache=True)
+@njit()
 def side_with_majority(dwell: Dwell) -> None:
     """A stay that began on a bounce moves to the spot that has been reported more."""
     spot, echo = _read(dwell["spot"]), _read(dwell["echo"])
     if weight_of(echo) > _ECHO_TAKES_OVER * weight_of(spot):
         _write(dwell["spot"], echo)
+        _write(dwell["lately"], mean_of(echo))
         _write(dwell["echo"], spot)
 
 
-@njit(cache=True)
+@njit()
 def is_at_known_echo(dwell: Dwell, point: Point, rules: StayRules) -> bool:
     if dwell["bounces"] < _KNOWN_ECHO_BOUNCES:
         return False
     return apart_m(point, mean_of(_read(dwell["echo"]))) <= rules.radius_m
 
 
-@njit(cache=True)
+@njit()
 def extend_into_silence(dwell: Dwell, reappearance: Sample, rules: StayRules) -> None:
     """Infers that the dwell went on, if travel explains only a small part of the silence after it."""
     silence_s = reappearance["time"] - dwell["left"]
@@ -106,32 +120,39 @@ def extend_into_silence(dwell: Dwell, reappearance: Sample, rules: StayRules) ->
     way_m = apart_m(centre_of(dwell), point_of(reappearance))
     travel_s = round(min(way_m, _WALK_M) / _WALK_M_S + max(way_m - _WALK_M, 0.0) / _RIDE_M_S)
     if (
-        rules.radius_m < way_m <= _FURTHEST_RIDE_M
+        rules.radius_m < way_m <= (_FURTHEST_RIDE_M if has_stopped(dwell) else _LONGEST_WALK_M)
         and silence_s >= _SILENCE_IN_TRAVELS * travel_s
         and silence_s - travel_s > rules.min_stay_s / 2
     ):
         dwell["left"] = reappearance["time"] - travel_s
-        dwell["flags"] |= INFERRED
+        _count_silence(dwell, rules)
 
 
-@njit(cache=True)
+@njit()
 def write_stay(dwell: Dwell, stay: np.void) -> None:
     stay["arrived"], stay["left"] = dwell["arrived"], dwell["left"]
     stay["lat"], stay["lon"] = degrees_of(_read(dwell["spot"]))
     stay["fixes"], stay["flags"] = dwell["fixes"], dwell["flags"]
 
 
-@njit(cache=True)
+@njit()
+def _count_silence(dwell: Dwell, rules: StayRules) -> None:
+    """A silence is spent where the phone lately was, and outweighs the fixes on the way in and out."""
+    dwell["flags"] |= INFERRED
+    _add(dwell["spot"], mean_of(_read(dwell["lately"])), rules.min_stay_s)
+
+
+@njit()
 def _read(total: np.void) -> Point:
     return total["x"], total["y"], total["z"]
 
 
-@njit(cache=True)
+@njit()
 def _write(total: np.void, point: Point) -> None:
     total["x"], total["y"], total["z"] = point
 
 
-@njit(cache=True)
+@njit()
 def _add(total: np.void, point: Point, weight: float) -> None:
     total["x"] += weight * point[0]
     total["y"] += weight * point[1]

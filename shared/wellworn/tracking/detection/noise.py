@@ -4,19 +4,19 @@ import numpy as np
 from numba import njit
 
 from wellworn.times import MINUTE_S
-from wellworn.tracking.points import apart_m
-from wellworn.tracking.samples import SAMPLE, Sample, Samples, end_of, point_of
+from wellworn.tracking.detection.points import METRES_PER_E7, apart_m
+from wellworn.tracking.detection.samples import SAMPLE, Sample, Samples, end_of, point_of
 from wellworn.tracking.stays import StayRules
 
 # The last sample that was kept, and the one that waits to be judged beside its successor.
 NEIGHBOURS = np.dtype([("kept", SAMPLE), ("waiting", SAMPLE)])
 
-_SPIKE_SPEED_M_S = 15.0  # nobody is there and back between two fixes any faster
+_SPIKE_M_S = 15.0  # nobody is there and back any faster between two fixes
 _ERROR_IN_ACCURACIES = 2.0  # a stated accuracy holds two fixes in three; twice it holds nearly all
-_HEAVIEST_S = 10 * MINUTE_S  # so that one fix before a long silence cannot outvote many
+_HEAVIEST_S = 2 * MINUTE_S  # a longer silence may be a ride; if not, the stay accounts for it
 
 
-@njit(cache=True)
+@njit()
 def denoise(neighbours: np.void, samples: Samples, rules: StayRules, at_end: bool) -> Samples:
     """The samples worth keeping, one behind: the last waits in `neighbours`, unless `at_end`."""
     clean = np.empty(len(samples) + 1, SAMPLE)
@@ -36,11 +36,11 @@ def denoise(neighbours: np.void, samples: Samples, rules: StayRules, at_end: boo
     return clean[:count]
 
 
-@njit(cache=True)
+@njit()
 def _survives(kept: Sample, sample: Sample, following: Sample, rules: StayRules) -> bool:
     """Whether to keep `sample`. A vague one may be kept as a sign of life, moved to where `kept` is."""
     since_s = sample["time"] - end_of(kept)
-    if not kept["fixes"] or since_s > rules.max_gap_s:
+    if not kept["fixes"] or since_s > rules.max_gap_s or _at_most_m(kept, sample) <= rules.radius_m:
         return True
     jump_m = apart_m(point_of(kept), point_of(sample))
     if jump_m <= rules.radius_m:
@@ -52,17 +52,26 @@ def _survives(kept: Sample, sample: Sample, following: Sample, rules: StayRules)
         sample["lat_e7"], sample["lon_e7"] = kept["lat_e7"], kept["lon_e7"]
         sample["accuracy_m"] = kept["accuracy_m"]
         return True
-    return bool(2 * accuracy_m < kept["accuracy_m"] or not _is_spike(kept, sample, following))
+    return bool(
+        kept["accuracy_m"] > max(2 * accuracy_m, rules.radius_m / 2) or not _is_spike(kept, sample, following)
+    )
 
 
-@njit(cache=True)
+@njit()
+def _at_most_m(a: Sample, b: Sample) -> float:
+    """A bound on their distance that spares most samples the trigonometry."""
+    north_e7, east_e7 = np.int64(a["lat_e7"]) - b["lat_e7"], np.int64(a["lon_e7"]) - b["lon_e7"]
+    return float(abs(north_e7) + abs(east_e7)) * METRES_PER_E7
+
+
+@njit()
 def _is_spike(before: Sample, sample: Sample, after: Sample) -> bool:
     start, tip, end = point_of(before), point_of(sample), point_of(after)
     out_m, back_m = apart_m(start, tip), apart_m(tip, end)
     return bool(
         2 * apart_m(start, end) < min(out_m, back_m)
         and (
-            out_m > _SPIKE_SPEED_M_S * (sample["time"] - end_of(before))
-            or back_m > _SPIKE_SPEED_M_S * (after["time"] - end_of(sample))
+            out_m > _SPIKE_M_S * (sample["time"] - end_of(before))
+            or back_m > _SPIKE_M_S * (after["time"] - end_of(sample))
         )
     )

@@ -15,37 +15,38 @@ from wellworn.tracking.fixes import E7
 Point = tuple[float, float, float]
 
 RADIANS_PER_E7 = math.pi / 180 / E7
+METRES_PER_E7 = EARTH_RADIUS_M * RADIANS_PER_E7  # along a meridian
 
 
-@njit(cache=True)
+@njit()
 def point_at(lat_e7: int, lon_e7: int) -> Point:
     lat, lon = lat_e7 * RADIANS_PER_E7, lon_e7 * RADIANS_PER_E7
     from_axis_m = EARTH_RADIUS_M * math.cos(lat)
     return from_axis_m * math.cos(lon), from_axis_m * math.sin(lon), EARTH_RADIUS_M * math.sin(lat)
 
 
-@njit(cache=True)
+@njit()
 def row(points: Floats, index: int) -> Point:
     return points[index, 0], points[index, 1], points[index, 2]
 
 
-@njit(cache=True)
+@njit()
 def apart_m(a: Point, b: Point) -> float:
     return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2)
 
 
-@njit(cache=True)
+@njit()
 def weight_of(total: Point) -> float:
     return apart_m(total, (0.0, 0.0, 0.0)) / EARTH_RADIUS_M
 
 
-@njit(cache=True)
+@njit()
 def mean_of(total: Point) -> Point:
     weight = weight_of(total)
     return total[0] / weight, total[1] / weight, total[2] / weight
 
 
-@njit(cache=True)
+@njit()
 def degrees_of(total: Point) -> tuple[float, float]:
     """The (lat, lon) of a point, or of the mean of a sum of points."""
     x, y, z = total

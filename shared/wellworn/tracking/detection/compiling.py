@@ -1,0 +1,25 @@
+"""Keeps compiled code on disk for exactly as long as its source stays the same."""
+
+from collections.abc import Callable
+from hashlib import blake2b
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from numba import njit
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+_HERE = Path(__file__).parent
+_SOURCES = [*sorted(_HERE.glob("*.py")), _HERE.parent / "stays.py"]
+_DIGEST = blake2b(b"".join(path.read_bytes() for path in _SOURCES), digest_size=6).hexdigest()
+
+
+def entry_point(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Compiles a function together with all that it calls, and caches the whole.
+
+    Numba watches only the function's own file. It names the cache after the function, so a digest
+    in the name makes it notice the other files too.
+    """
+    function.__qualname__ += f"_{_DIGEST}"
+    return njit(cache=True, nogil=True)(function)

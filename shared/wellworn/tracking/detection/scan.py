@@ -1,0 +1,94 @@
+"""The detector's last stage: Definition 3 over samples, where leaving the radius takes evidence.
+
+As in the paper, each sample is tried in turn as the anchor of a stay. Once a dwell is a stay, its
+mean position replaces the anchor, which lies on the way in and so at the rim of the true spot.
+"""
+
+import numpy as np
+from numba import njit
+
+from wellworn.arrays import Floats
+from wellworn.tracking.detection.dwell import (
+    DWELL,
+    Dwell,
+    absorb_noise,
+    centre_of,
+    extend,
+    extend_into_silence,
+    is_stay,
+    side_with_majority,
+    write_stay,
+)
+from wellworn.tracking.detection.excursions import Verdict, judge_excursion
+from wellworn.tracking.detection.points import row
+from wellworn.tracking.detection.samples import Samples, point_of
+from wellworn.tracking.stays import OPEN, STAY, StayRules, Stays
+
+
+@njit()
+def scan(under_way: Samples, samples: Samples, rules: StayRules, at_end: bool) -> tuple[Stays, Samples]:
+    """The stays that have ended, and the samples that are still undecided.
+
+    `under_way` is an array of one dwell: the stay in progress, or zeros. It is updated in place.
+    """
+    points = np.empty((len(samples), 3))
+    for index in range(len(samples)):
+        points[index, 0], points[index, 1], points[index, 2] = point_of(samples[index])
+    dwell, no_dwell = under_way[0], np.zeros(1, DWELL)[0]
+    ended = np.empty(len(samples) + 1, DWELL)
+    count = start = 0
+    while start < len(samples) or dwell["fixes"]:
+        after, departure, has_left = _follow(dwell, samples, points, start, rules)
+        if not (has_left or at_end):
+            if is_stay(dwell, rules):
+                start = after
+            else:
+                under_way[0] = no_dwell
+            break
+        if departure < len(samples):
+            extend_into_silence(dwell, samples[departure], rules)
+        else:
+            dwell["flags"] |= OPEN
+        if is_stay(dwell, rules):
+            ended[count] = dwell
+            count += 1
+            start = departure
+        else:
+            start += 1
+        under_way[0] = no_dwell
+    stays = np.zeros(count, STAY)
+    for index in range(count):
+        write_stay(ended[index], stays[index])
+    return stays, samples[start:]
+
+
+@njit(inline="always")
+def _follow(
+    dwell: Dwell, samples: Samples, points: Floats, start: int, rules: StayRules
+) -> tuple[int, int, bool]:
+    """Extends the dwell, or begins one at `start`, as far as the samples allow.
+
+    Gives the index after its last sample, that of the first credible sample from there on, and
+    whether the dwell has surely ended.
+    """
+    after = start
+    if not dwell["fixes"]:
+        extend(dwell, samples[start], row(points, start), rules)
+        after += 1
+    departure = after
+    while departure < len(samples):
+        slept = samples[departure]["time"] - dwell["left"] >= rules.min_stay_s
+        centre = centre_of(dwell) if slept or is_stay(dwell, rules) else row(points, start)
+        verdict, index = judge_excursion(dwell, centre, samples, points, departure, rules)
+        if verdict == Verdict.STRAYED:
+            departure = index
+        elif verdict == Verdict.STAYED:
+            if index > departure:
+                absorb_noise(dwell, centre, samples[departure:index], rules)
+            extend(dwell, samples[index], row(points, index), rules)
+            if is_stay(dwell, rules):
+                side_with_majority(dwell)
+            after = departure = index + 1
+        else:
+            return after, departure, verdict == Verdict.LEFT
+    return after, departure, False
