@@ -1,8 +1,9 @@
 """`wellworn stays`: stay detection on files, with no server."""
 
 import csv
-import sys
+import io
 import time
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
@@ -35,16 +36,22 @@ def stays(
     with Histories(plain=plain, now=time.time()) as histories:
         for records in files:
             files.skipped += histories.add(records.user or _UNNAMED_USER, records)
-        out = csv.writer(sys.stdout, lineterminator="\n")
-        out.writerow(["user", "arrived", "left", "lat", "lon", "fixes"])
+        _print([["user", "arrived", "left", "lat", "lon", "fixes"]])
         for name, found in histories.stays():
-            out.writerows(
-                (inert(name), iso(arrived), iso(left), _degrees(lat), _degrees(lon), fixes)
-                for arrived, left, lat, lon, fixes in found[
-                    ["arrived", "left", "lat", "lon", "fixes"]
-                ].tolist()
+            found["lat"], found["lon"] = found["lat"].round(6), found["lon"].round(6)
+            rows = found[["arrived", "left", "lat", "lon", "fixes"]].tolist()
+            _print(
+                [inert(name), iso(arrived), iso(left), _degrees(lat), _degrees(lon), fixes]
+                for arrived, left, lat, lon, fixes in rows
             )
     files.finish()
+
+
+def _print(rows: Iterable[list[str]]) -> None:
+    """In UTF-8 whatever the locale, so that the output can be imported anywhere."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    typer.echo(text.getvalue().encode(errors="replace"), nl=False)
 
 
 def _degrees(value: float) -> str:

@@ -1,17 +1,16 @@
 """Reads named places from CSV, Parquet, GeoJSON and OpenStreetMap extracts."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-import polars as pl
-
 from wellworn.catalog import CatalogPlace, Label
 from wellworn.errors import InvalidInput
 from wellworn.formats.catalog_features import feature_entries
-from wellworn.formats.cells import positions
+from wellworn.formats.cells import positions, texts
 from wellworn.formats.columns import CATALOG, fold, position_roles
 from wellworn.formats.containers import DAMAGE, File, explain, open_files
 from wellworn.formats.json_stream import is_json
@@ -23,6 +22,7 @@ from wellworn.geo import distance_m
 from wellworn.tracking.stays import name_key
 
 SAME_SPOT_M = 25
+_ONE_LINE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 Entry = CatalogPlace | Label | str  # a string is the reason why an entry was skipped
 
@@ -79,7 +79,8 @@ def _add(catalog: CatalogFile, seen: dict[str, CatalogPlace | Label], entry: Ent
         catalog.skipped["null_island"] += 1
     else:
         own_id = entry.id or f"{name_key(f'{entry.name} {entry.lat:.5f} {entry.lon:.5f}'):016x}"
-        entry = replace(entry, id=id_prefix + own_id)
+        name, category = (text and _ONE_LINE.sub(" ", text).strip() for text in (entry.name, entry.category))
+        entry = replace(entry, id=id_prefix + own_id, name=name, category=category)  # type: ignore[arg-type]
         if earlier := seen.get(entry.id):
             if (apart_m := distance_m(earlier.lat, earlier.lon, entry.lat, entry.lon)) > SAME_SPOT_M:
                 raise InvalidInput(
@@ -103,7 +104,7 @@ def _table_places(tables: Iterable[Table]) -> Iterator[Entry]:
             )
         yield from table.skipped.elements()
         words = [
-            table.cells[role].cast(pl.String) if role in table.found else [None] * table.cells.height
+            texts(table.cells[role]) if role in table.found else [None] * table.cells.height
             for role in ("id", "name", "category")
         ]
         has_article_titles = "name" in table.found and fold(table.header("name")) == "poiname"

@@ -1,4 +1,4 @@
-"""Numbers and coordinates as people write them in tables."""
+"""Text, numbers and coordinates as people write them in tables."""
 
 import polars as pl
 
@@ -7,10 +7,15 @@ from wellworn.formats.columns import position_roles
 from wellworn.formats.tables import Table
 
 _DEGREES = (
-    r"(?i)^(?<before>[NSEW])?\s*(?<minus>-)?(?<whole>\d+(?:\.\d+)?)\s*[°º]?\s*"
-    r"""(?:(?<minutes>\b[0-5]?\d(?:\.\d+)?)\s*['′’]\s*(?:(?<seconds>[0-5]?\d(?:\.\d+)?)\s*(?:["″”]|''))?)?"""  # noqa: RUF001
+    r"(?i)^(?<before>[NSEW])?\s*(?<minus>-)?(?<whole>\d+(?:\.\d+)?)\s*°?\s*"
+    r"""(?:(?<minutes>\b[0-5]?\d(?:\.\d+)?)\s*['′’]\s*(?:(?<seconds>[0-5]?\d(?:\.\d+)?)\s*(?:["”]|''|′′))?)?"""  # noqa: RUF001
     r"\s*(?<after>[NSEW])?$"
 )
+
+
+def texts(column: pl.Series) -> pl.Series:
+    """With accents composed, so that a name typed on a Mac equals the same name typed elsewhere."""
+    return column.cast(pl.String).str.normalize("NFC")
 
 
 def numbers(column: pl.Series) -> pl.Series:
@@ -25,7 +30,8 @@ def numbers(column: pl.Series) -> pl.Series:
 
 
 def _with_points(text: pl.Series) -> pl.Series:
-    return text.str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
+    plain = text.str.replace_many([",", "\N{MINUS SIGN}", "\N{MASCULINE ORDINAL INDICATOR}"], [".", "-", "°"])
+    return plain.str.normalize("NFKC")
 
 
 def positions(table: Table) -> tuple[pl.Series, pl.Series]:

@@ -105,21 +105,21 @@ def files_under(path: Path) -> Iterator[Path]:
     """In name order. Hidden files are left out, and a folder that links to itself is listed once."""
     seen: set[Path] = set()
 
-    def walk(entry: Path) -> Iterator[Path]:
-        if not entry.is_dir():
-            yield entry
-        elif (real := entry.resolve()) not in seen:
-            seen.add(real)
-            try:
-                children = sorted(entry.iterdir(), key=lambda child: child.name)
-            except OSError:
-                yield entry  # fails when opened, and is reported then
-                return
-            for child in children:
-                if not _is_clutter(child.name) and (child.is_file() or child.is_dir()):
-                    yield from walk(child)
+    def walk(folder: Path) -> Iterator[Path]:
+        if (real := folder.resolve()) in seen:
+            return
+        seen.add(real)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            listing = [(entry.name, entry.is_dir(), entry.is_file()) for entry in entries]
+        except OSError:
+            yield folder  # fails when opened, and is reported then
+            return
+        for name, is_folder, is_file in listing:
+            if (is_folder or is_file) and not _is_clutter(name):
+                yield from walk(folder / name) if is_folder else [folder / name]
 
-    return walk(path)
+    return walk(path) if os.path.isdir(path) else iter([path])  # noqa: PTH112 (`Path.is_dir` may raise)
 
 
 def size_of(path: Path) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import repeat
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import polars as pl
 
@@ -13,10 +14,9 @@ from wellworn.formats.columns import HISTORY, Roles, match_roles
 from wellworn.formats.containers import File
 from wellworn.formats.json_stream import items, outline
 from wellworn.formats.records import BATCH_FIXES, ReadOptions, Unrelated
-from wellworn.formats.tables import Table, tidy
+from wellworn.formats.tables import MAX_CELL_CHARS, Table, tidy
 
 _LINE_DEPTHS = {"Point": 0, "MultiPoint": 1, "LineString": 1, "MultiLineString": 2}
-_MAX_CELL_CHARS = 200
 _PROPERTY_ROLES = {role: names for role, names in HISTORY.items() if not role.startswith(("lat", "lon"))}
 
 
@@ -51,7 +51,11 @@ def as_object(value: Any) -> dict[str, Any]:
 
 
 def as_text(value: Any) -> str | None:
-    return None if value is None or isinstance(value, dict | list) else str(value)
+    return (
+        None
+        if value is None or isinstance(value, dict | list)
+        else normalize("NFC", str(value)[:MAX_CELL_CHARS])
+    )
 
 
 class Properties:
@@ -74,10 +78,7 @@ def point_tables(file: File, options: ReadOptions) -> Iterator[Table]:
     rows: list[dict[str, str | None]] = []
     skipped: Counter[str] = Counter()
     for feature in features(file):
-        shared = {
-            role: text and text[:_MAX_CELL_CHARS]
-            for role, text in properties.by_role(feature.properties).items()
-        }
+        shared = properties.by_role(feature.properties)
         try:
             for lon, lat, time in _points(feature, shared.get("time")):
                 rows.append(shared | {"lat": lat, "lon": lon, "time": time})

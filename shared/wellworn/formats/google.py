@@ -31,7 +31,7 @@ class _Export:
         self._levelled_visits: list[tuple[int, GivenStay]] = []
 
     def location(self, entry: _Object) -> None:
-        device = f"google-{entry['deviceTag']}" if "deviceTag" in entry else ""
+        device = f"google-{entry['deviceTag']!s:.40}" if "deviceTag" in entry else ""
         self._fix(self._time(entry, "timestamp"), entry, entry.get("accuracy"), device)
 
     def timeline_object(self, entry: _Object) -> None:
@@ -50,7 +50,7 @@ class _Export:
 
     def timeline_edit(self, entry: _Object) -> None:
         if position := entry.get("rawSignal", {}).get("signal", {}).get("position"):
-            device = f"google-{entry['deviceId']}" if "deviceId" in entry else ""
+            device = f"google-{entry['deviceId']!s:.40}" if "deviceId" in entry else ""
             accuracy_m = float(position.get("accuracyMm") or 0) / 1000
             self._fix(self._time(position, "timestamp"), position.get("point"), accuracy_m, device)
 

@@ -17,7 +17,7 @@ from wellworn.formats.containers import HEAD_BYTES, File
 MAX_DEPTH = 32
 MAX_NAME_BYTES = 300  # of a key or a number
 MAX_STRING_BYTES = 2**20
-MAX_ITEM_BYTES = 32 * 2**20
+MAX_ITEM_BYTES = 16 * 2**20
 _CHUNK_BYTES = 64 * 1024
 _QUOTE, _BACKSLASH, _OPEN, _CLOSE, _COLON, _ZERO = b'"\\{}:0'
 _BEGINNING = re.compile(rb'\s*(\[\s*)?\{\s*"')

@@ -20,7 +20,7 @@ _MOMENT = (
     r"(?:\s*\[.*\]|\s+UTC)?)?$"
 )
 _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_ ]?([0-2]\d)([0-5]\d)([0-5]\d)(\D.*)?$"
-_GROUPED = r"^\d{1,3}(?:[,. '\u00a0\u202f]\d{3}){3,}$"
+_GROUPED = r"^\d{1,3}(?:[,. ']\d{3}){3,}$"
 _ROUNDED = r"^\d(?:[.,]\d{1,5})?E\+\d\d$"
 _NUMERIC_DATE = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.IGNORECASE)
@@ -53,7 +53,7 @@ class TimeReader:
                 f"a spreadsheet has rounded the times in {header!r}, as in {text.drop_nulls()[0]!r}; "
                 "format the column as whole numbers and save it again"
             )
-        text = text.str.replace(_COMPACT, "${1}-${2}-${3} ${4}:${5}:${6}${7}")
+        text = text.str.normalize("NFKC").str.replace(_COMPACT, "${1}-${2}-${3} ${4}:${5}:${6}${7}")
         text = text.str.replace_all(r"\D", "").zip_with(text.str.contains(_GROUPED), text)
         counted = numbers(text)
         seconds = self._from_numbers(counted, header)

@@ -1,4 +1,4 @@
-"""GeoLife's PLT files. Compiled, because a general CSV reader takes most of a minute over the data set."""
+"""GeoLife's PLT files. Compiled, because a general CSV reader takes six times as long over the data set."""
 
 from collections.abc import Iterator
 
@@ -24,7 +24,7 @@ _MOMENT = np.frombuffer(b"0000-00-00,00:00:00", np.uint8)
 def read_plt(file: File, options: ReadOptions) -> Iterator[Records]:
     folders = file.location.parent
     user = folders.parent.name if folders.name.lower() == "trajectory" else None
-    header_lines = HEADER_LINES
+    header_lines = HEADER_LINES if file.head.count(b"\n", 0, _MAX_LINE_BYTES) >= HEADER_LINES else 0
     while chunk := file.stream.read(BATCH_FIXES * _SHORTEST_ROW_BYTES):
         text = b"".join((chunk, file.stream.readline(_MAX_LINE_BYTES), b"\n"))
         (time, lat, lon), malformed = _scan(np.frombuffer(text, np.uint8), header_lines)

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from wellworn.errors import InvalidInput
-from wellworn.formats.cells import numbers, positions
+from wellworn.formats.cells import numbers, positions, texts
 from wellworn.formats.columns import CATALOG, fold, match_roles, position_roles
 from wellworn.formats.moments import CLOCK_ONLY, TimeReader
 from wellworn.formats.records import Collector, GivenStay, ReadOptions, Records, Unrelated, span_fault
@@ -100,7 +100,7 @@ def _parse(table: Table, times: TimeReader, has_positions: bool) -> pl.DataFrame
     if has_positions:
         columns["lat"], columns["lon"] = positions(table)
     columns |= {role: numbers(cells.get_column(role, default=nothing)) for role in ("accuracy_m", "fixes")}
-    columns |= {role: cells.get_column(role, default=nothing).cast(pl.String) for role in _TEXT_ROLES}
+    columns |= {role: texts(cells.get_column(role, default=nothing)) for role in _TEXT_ROLES}
     return pl.DataFrame(columns)
 
 

@@ -16,6 +16,7 @@ __all__ = ["FailedFile", "ReadOptions", "Records", "read_paths", "total_bytes"]
 _ADVICE = {
     "no_time": "a planned route has no times, and stays need them",
     "unreadable_time": "write them like 2024-05-01T09:30:00Z, or pick a column with --column time=HEADER",
+    "unreadable_position": "write them like 48.2001 and -16.3702",
     "impossible_position": "positions must be in degrees; check that latitude and longitude are not swapped",
     "too_many_cells": "values that contain the delimiter, such as decimal commas, need quotes",
 }
@@ -88,7 +89,7 @@ def _read_file(file: File, options: ReadOptions) -> Iterator[Records]:
         reason = skipped.most_common(1)[0][0]
         message = f"has nothing usable ({describe_skipped(skipped)})"
         if skipped.keys() == {"no_position"}:
-            raise Unrelated(f"{message}; it was recorded without GPS")
+            raise Unrelated(f"{message}; it may have been recorded without GPS")
         raise InvalidInput(f"{message}; {_ADVICE[reason]}" if reason in _ADVICE else message)
     if skipped:
         yield Records(file.source, skipped=skipped)

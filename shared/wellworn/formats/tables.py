@@ -9,6 +9,7 @@ from itertools import chain, islice, product
 from typing import NamedTuple
 
 import polars as pl
+import polars.selectors as cs
 
 from wellworn.errors import InvalidInput
 from wellworn.formats.columns import Roles, match_roles
@@ -20,7 +21,9 @@ CSV_SUFFIXES = (".csv", ".tsv")
 DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 50
 MAX_LINE_CHARS = 2**20
+MAX_CELL_CHARS = 300  # where a format can repeat one value over many rows without storing it again
 MAX_PARQUET_ROWS_PER_BYTE = 10
+_PADDING = " \t\r\n\0\u00a0\u200b\u200e\u200f\u202f\u3000\ufeff"
 _GLANCE_BYTES = 8192
 _BATCH_CHARS = 4 * 2**20
 
@@ -131,12 +134,15 @@ def _find_header(top: list[str], roles: Roles, options: ReadOptions) -> _Header:
 def _table(headers: list[str], found: dict[str, int], rows: list[list[str]]) -> Table:
     width = len(headers)
     skipped: Counter[str] = Counter()
-    if any(len(row) != width for row in rows):
+    if any(len(row) > width for row in rows):
         # Cells past the header mean that a delimiter inside a value has shifted the others.
-        fitting = [row + [""] * (width - len(row)) for row in rows if not "".join(row[width:]).strip()]
+        fitting = [row for row in rows if not "".join(row[width:]).strip()]
         skipped["too_many_cells"] = len(rows) - len(fitting)
         rows = fitting
-    columns = [restored(pl.Series(role, [row[n] for row in rows], pl.String)) for role, n in found.items()]
+    columns = [
+        restored(pl.Series(role, [row[n] if n < len(row) else "" for row in rows], pl.String))
+        for role, n in found.items()
+    ]
     return Table(headers, found, tidy(pl.DataFrame(columns)), +skipped)
 
 
@@ -144,7 +150,7 @@ def tidy(cells: pl.DataFrame) -> pl.DataFrame:
     """Text without its padding, empty cells as nulls, and no empty rows."""
     if not cells.width:
         return cells
-    trimmed = cells.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+    trimmed = cells.with_columns(pl.col(pl.String).str.strip_chars(_PADDING).replace("", None))
     return trimmed.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
@@ -161,6 +167,9 @@ def _read_parquet(file: File, roles: Roles, options: ReadOptions) -> Iterator[Ta
                     f"claims over {MAX_PARQUET_ROWS_PER_BYTE} rows for each byte; save it without repeats"
                 )
             chosen = frame.select(pl.nth(schema.names().index(headers[n])).alias(r) for r, n in found.items())
+            chosen = chosen.with_columns(
+                (cs.string(include_categorical=True) | cs.enum()).cast(pl.String).str.head(MAX_CELL_CHARS)
+            )
             yield Table(headers, found, chosen.clear().collect())
             for start in range(0, row_count, BATCH_FIXES):
                 yield Table(headers, found, tidy(chosen.slice(start, BATCH_FIXES).collect()))

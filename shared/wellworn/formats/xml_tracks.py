@@ -13,6 +13,7 @@ from gpxpy.gpxfield import parse_time
 from wellworn.formats.containers import File
 from wellworn.formats.records import Collector, ReadOptions, Records, Unrelated
 from wellworn.formats.rows import given_stay
+from wellworn.formats.tables import MAX_CELL_CHARS
 from wellworn.formats.xml_stream import elements
 
 _ACCURACY_EXTENSIONS = ("accuracy_m", "accuracy", "hAcc")
@@ -25,7 +26,7 @@ def read_gpx(file: File, options: ReadOptions) -> Iterator[Records]:
     has_history = has_plans = False
     for name, parents, fields in elements(file, {"trkpt", "wpt", "rtept", "device"}):
         if name == "device":
-            device = fields["device"] if parents[-2:] == ("trk", "extensions") else device
+            device = fields["device"][:MAX_CELL_CHARS] if parents[-2:] == ("trk", "extensions") else device
         elif name == "trkpt":
             has_history = True
             accuracy = next((fields[key] for key in _ACCURACY_EXTENSIONS if key in fields), None)

@@ -1,4 +1,7 @@
-"""Damaged files end in a reported failure or a count, never in a crash or a hang."""
+"""Damaged files end in a reported failure or a count, never in a crash or a hang.
+
+Set FUZZ_EXAMPLES for a longer run.
+"""
 
 import gzip
 import io

@@ -25,6 +25,7 @@ AT = "2024-05-14T12:00:00Z"
         f"sep=;\nWalk, May; time\n\ntst;Latitude (deg);Longitude;;\n;;;;\n{NOON};48.25;-16.5;;\n\n",
         f'note,time,lat,lon\n"two\nlines, ""quoted""",{AT},48.25,-16.5\n',
         f'note,time,lat,lon\n5" screen,{AT},48.25,-16.5\n',
+        f"time,lat,lon\n{AT},\uff14\uff18.25,'-16.5\n",
         f"time,lat,lon\n{AT},48.25N,16.5 W\n",
         f"time,lat,lon\n{AT},N48° 15',16°30'0\"W\n",
         f"time,latitudeE7,longitudeE7\n{AT},482500000,-165000000\n",
@@ -176,6 +177,11 @@ def test_users_and_devices_stay_text_and_stay_apart(save):
     result = read(save("walk.csv", f"User ID,device,time,lat,lon,accuracy\n{rows}"))
     assert result.tracks == {("007", ""), ("7", ""), ("7", "tablet"), ("NA", "")}
     assert result.accuracies == [13] * 4
+
+
+def test_one_name_is_one_user_however_its_accent_and_padding_are_stored(save):
+    rows = "".join(f"{who},{AT},1,2\n" for who in ("Zo\u00eb", "Zoe\u0308", "\u00a0Zo\u00eb\0"))
+    assert read(save("walk.csv", f"user,time,lat,lon\n{rows}")).tracks == {("Zoë", "")}
 
 
 def test_visits_keep_their_ids_trips_and_ends(save):

@@ -48,6 +48,11 @@ def test_bad_plt_rows_are_counted_and_the_others_kept(save):
     assert result.skipped == {"impossible_position": 1, "malformed": 3}
 
 
+@pytest.mark.parametrize("text", ["junk\n", samples.plt().replace("\n", "")])
+def test_a_plt_file_with_no_readable_line_is_not_mistaken_for_a_header(save, text):
+    assert "1 malformed" in read(save("walk.plt", text)).failure
+
+
 def test_plt_numbers_and_dates_agree_with_pythons_own_over_several_batches(save, monkeypatch):
     monkeypatch.setattr("wellworn.formats.plt.BATCH_FIXES", 100)
     random = np.random.default_rng(1)
