@@ -12,6 +12,7 @@ from wellworn.storage.database import Database
 from wellworn.storage.devices import Devices
 from wellworn.storage.histories import Histories
 from wellworn.storage.models import Models
+from wellworn_query.archive import open_archive
 from wellworn_query.desk import Desk, Submit
 from wellworn_query.shelf import Shelf
 
@@ -20,6 +21,8 @@ _HISTORIES_KEPT = 10_000
 
 class Context:
     def __init__(self, database: Database, submit: Submit, settings: Settings) -> None:
+        if settings.pmtiles_file:
+            open_archive(settings.pmtiles_file)  # a bad file stops the start, not the first map
         self.settings, self.database = settings, database
         self.accounts, self.histories, self.devices = (
             Accounts(database),

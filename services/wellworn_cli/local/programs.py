@@ -1,6 +1,5 @@
 """Finds redis-server, Java and Kafka's jars, fetching into the user's cache whatever the machine lacks."""
 
-import asyncio
 import fcntl
 import hashlib
 import os
@@ -61,21 +60,11 @@ def _java_tools(cache: Path) -> Path:
 
 
 def from_conda_forge(prefix: Path, *packages: str) -> Path:
-    async def install() -> None:
-        import rattler
-
-        records = await rattler.solve(
-            ["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect()
-        )
-        await rattler.install(records, prefix, prefix.with_name("packages"), show_progress=False)
-
     def fetch(_: Path) -> None:
-        try:
-            asyncio.run(install())
-        except Exception as error:  # rattler's errors share no base class
-            raise Unavailable(
-                f"cannot fetch {packages[0]} from conda-forge ({error}); install it on PATH"
-            ) from error
+        command = [sys.executable, "-P", "-m", "wellworn_cli.local.conda", str(prefix), *packages]
+        if (run := subprocess.run(command, capture_output=True, text=True)).returncode:
+            cause = run.stderr.strip().rpartition("\n")[2]
+            raise Unavailable(f"cannot fetch {packages[0]} from conda-forge ({cause}); install it on PATH")
 
     return _once(prefix, " and ".join(package.split()[0] for package in packages), fetch)
 

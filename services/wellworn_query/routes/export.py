@@ -19,7 +19,7 @@ _DeviceDay = tuple[str, Fixes]
 
 @router.get("/v1/me/export", response_class=StreamingResponse, summary="Download all my data")
 async def get_export(me: Me, context: TheContext, format: ExportFormat = "geojson") -> StreamingResponse:
-    """Stays, check-ins and the raw fixes still retained. Importing the file elsewhere gives the same stays."""
+    """Stays, check-ins and the raw fixes still retained. Importing it elsewhere gives the same stays."""
     stays = await context.histories.stays(me.id)
     place_ids = context.shelf.model.atlas.places.ids
     content = write_export(format, stays, _from_event_loop(_retained(context, me.id)), place_ids)

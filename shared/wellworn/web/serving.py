@@ -56,6 +56,7 @@ async def serve(app: FastAPI, listener: socket.socket, *background: Coroutine[An
         timeout_keep_alive=75,  # longer than clients and proxies keep an idle connection
     )
     server = _Server(config)
+    app.state.is_stopping = lambda: server.should_exit  # for answers that would otherwise never end
     answering = asyncio.create_task(server.serve([listener]))
     working = [asyncio.create_task(work) for work in background]
     try:

@@ -1,0 +1,89 @@
+"""Taking one's data away, and having it deleted."""
+
+import pytest
+
+from tests.instances import iso, wait_for
+from tests.tracks import DAY, MINUTE, NOON, tour
+
+CAFE, MUSEUM, PARK = (30.50, 0.10), (30.52, 0.10), (30.52, 0.14)
+
+
+def arrivals(user):
+    return [each["arrived"] for each in user.stays()]
+
+
+def essentials(user):
+    user.flush()
+    return [
+        (each["geometry"], [each["properties"][name] for name in ("arrived", "left", "fixes", "inferred")])
+        for each in user.get("/v1/me/stays")["features"]
+    ]
+
+
+@pytest.mark.parametrize("raw_fixes", ["retained", "gone"])
+@pytest.mark.parametrize("format", ["geojson", "gpx", "csv"])
+def test_an_export_imports_as_the_same_stays(instance, format, raw_fixes):
+    user, elsewhere = instance.add_user(), instance.add_user()
+    user.send(tour(NOON, [CAFE, MUSEUM, PARK]), device="=phone()")
+    if raw_fixes == "gone":
+        user.flush()
+        user.query.delete("/v1/me/stays", params={"until": iso(NOON - DAY)})
+    assert len(essentials(user)) == 3
+
+    export = user.query.get("/v1/me/export", params={"format": format}).content
+    assert (iso(NOON + MINUTE).encode() in export) == (raw_fixes == "retained")
+    assert elsewhere.ingest.post("/v1/import", params={"name": f"export.{format}"}, content=export).is_success
+    assert essentials(elsewhere) == essentials(user)
+
+
+@pytest.mark.parametrize(
+    "which",
+    [
+        {"since": iso(NOON + 45 * MINUTE), "until": iso(NOON + 50 * MINUTE)},
+        {"lat": MUSEUM[0], "lon": MUSEUM[1], "radius_m": 300},
+        {"bbox": "0.09,30.51,0.11,30.53"},
+    ],
+)
+def test_deleted_stays_go_at_once_and_a_phone_cannot_resend_them(user, which):
+    fixes = tour(NOON, [CAFE, MUSEUM, PARK])
+    user.send(fixes)
+    cafe, _, park = arrivals(user)
+    assert user.query.delete("/v1/me/stays", params=which).status_code == 204
+    assert [each["arrived"] for each in user.properties("/v1/me/stays")] == [cafe, park]
+    user.send(fixes)
+    assert arrivals(user) == [cafe, park]
+
+
+@pytest.mark.parametrize(
+    "mistake", ["/v1/me/stays?from=2024-01-01T00:00:00Z", "/v1/me/stays?bbox=", "/v1/me?since=x"]
+)
+def test_a_mistaken_filter_deletes_nothing(user, mistake):
+    user.send(tour(NOON, [CAFE]))
+    assert user.query.delete(mistake).status_code == 422
+    assert len(user.stays()) == 1
+
+
+def test_a_new_user_with_an_old_name_inherits_nothing(instance, user):
+    user.send(tour(NOON, [CAFE]))
+    instance.run("user", "delete", user.name)
+    assert user.query.get("/v1/me/stays").status_code == 401
+    assert instance.add_user(user.name).stays() == []
+
+
+def test_a_deletion_leaves_the_model_without_anybody_asking(instance):
+    def places():
+        return instance.admin.properties("/v1/places", lat=31.5, lon=0.1, radius_m=1000)
+
+    visitors = [instance.add_user() for _ in range(5)]
+    for number, visitor in enumerate(visitors):
+        visitor.send(tour(NOON + number * DAY, [(31.5, 0.1)]))
+    instance.rebuild()
+    assert len(places()) == 1
+    visitors[0].query.delete("/v1/me")
+    wait_for(lambda: places() == [], 120, "the place being withdrawn")
+
+
+def test_a_replaced_token_stops_working(instance, user):
+    token = instance.run("user", "token", user.name).stdout.strip()
+    assert user.query.get("/v1/me").status_code == 401
+    assert user.query.get("/v1/me", headers={"Authorization": f"Bearer {token}"}).json()["name"] == user.name

@@ -1,0 +1,54 @@
+"""A model is served whole or not at all."""
+
+import pytest
+
+from wellworn.errors import Unavailable
+from wellworn.model import build_model, pack_model
+from wellworn.storage.database import open_database
+from wellworn.storage.models import Models
+from wellworn.versions import NewerFormat
+from wellworn_query.shelf import Shelf
+
+
+async def publish(models, packed, **positions):
+    return await models.publish(packed, positions, inputs="", after=(await models.state()).version)
+
+
+async def test_a_model_of_many_parts_comes_back_whole(database):
+    models, packed = Models(database), bytes(range(256)) * 20_000
+    version = await publish(models, packed, cafe=(51.5, -0.1))
+    assert await models.fetch(version) == packed
+    assert await models.positions(["cafe", "nowhere"]) == {"cafe": (51.5, -0.1)}
+
+
+async def test_a_builder_that_was_overtaken_does_not_replace_the_newer_model(database):
+    models = Models(database)
+    newer = await publish(models, b"newer")
+    with pytest.raises(Unavailable):
+        await models.publish(b"stale", {}, inputs="", after=0)
+    assert (await models.state()).version == newer
+
+
+async def test_only_the_published_model_is_kept_for_good(database):
+    models = Models(database)
+    await publish(models, b"old")
+    current = await publish(models, b"new")
+    lasting = [key for key in await database.call("KEYS", "*:parts") if await database.call("TTL", key) < 0]
+    assert lasting == [f"ww:{{model}}:{current}:parts".encode()]
+
+
+async def test_an_unreadable_model_leaves_the_last_one_in_service(database):
+    models = Models(database)
+    shelf = Shelf(models)
+    good = await publish(models, pack_model(build_model([], now=1234)))
+    await shelf.refresh()
+    await publish(models, b"not a model")
+    await shelf.refresh()
+    assert (shelf.version, shelf.model.built_at) == (good, 1234)
+
+
+async def test_data_of_a_later_release_is_refused_by_name(database, redis_settings):
+    await database.call("SET", "ww:format", 99)
+    with pytest.raises(NewerFormat, match="format 99"):
+        async with open_database(redis_settings["redis_url"]):
+            pass

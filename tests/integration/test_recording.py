@@ -1,0 +1,193 @@
+"""Promises 1 and 2, on a real Redis."""
+
+import asyncio
+import time
+
+import msgspec
+import numpy as np
+import pytest
+
+from tests.integration.phone import CAFE, MUSEUM, PARK, Phone
+from tests.tracks import DAY, HOUR, NOON, stay, tour
+from wellworn.errors import Unavailable
+from wellworn.events import Departure
+from wellworn.geo import Circle
+from wellworn.simulation import simulate_day
+from wellworn.simulation.phones import EVERY_MINUTE, SLEEPING, SPARSE
+from wellworn.storage.accounts import Accounts
+from wellworn.tracking.detector import detect_stays
+from wellworn.tracking.fixes import pack_fixes
+
+
+@pytest.fixture
+async def phone(database):
+    made = Phone(database)
+    await made.record(made.registration)
+    return made
+
+
+def noisy_days(seed, sampling=EVERY_MINUTE):
+    """With a day missing, and some seconds reported twice from different spots."""
+    days = [NOON // DAY + number for number in (0, 1, 2, 4, 5)]
+    fixes = np.concatenate([simulate_day(seed, day, seed=seed, sampling=sampling)[0] for day in days])
+    rivals = fixes[::17].copy()
+    rivals["lat_e7"] += np.random.default_rng(seed).integers(-40_000, 40_000, len(rivals), dtype=np.int32)
+    return np.concatenate([fixes, rivals])
+
+
+def disordered(fixes, random):
+    """Runs and scattered handfuls, some of them twice, in any order."""
+    scattered = random.random(len(fixes)) < random.choice([0, 0.02, 0.5])
+    runs, rest = fixes[~scattered], random.permutation(fixes[scattered])
+    batches = [*np.split(runs, np.sort(random.integers(0, len(runs), 25))), *np.array_split(rest, 8)]
+    batches += [batches[number] for number in random.integers(0, len(batches), 6)]
+    return [batches[number] for number in random.permutation(len(batches))]
+
+
+@pytest.mark.parametrize("sampling", [EVERY_MINUTE, SPARSE, SLEEPING], ids=["minutely", "sparse", "sleeping"])
+@pytest.mark.parametrize("seed", range(12))
+async def test_order_batching_and_repeats_do_not_change_the_stays(phone, seed, sampling):
+    fixes = noisy_days(seed, sampling)
+    for batch in disordered(fixes, np.random.default_rng(seed)):
+        await phone.send(batch)
+
+    expected = detect_stays(fixes)
+    assert len(expected) > 5
+    assert (await phone.stays()).tolist() == expected.tolist()
+
+
+async def test_writers_that_race_lose_nothing(phone):
+    fixes = noisy_days(3)
+    batches = disordered(fixes, np.random.default_rng(3))
+    await asyncio.gather(*(phone.new_recorder().record_all([phone.batch(batch)]) for batch in batches))
+    assert (await phone.stays()).tolist() == detect_stays(fixes).tolist()
+
+
+async def test_the_events_add_up_to_the_stored_stays(phone):
+    for batch in disordered(noisy_days(5), np.random.default_rng(5)):
+        await phone.send(batch)
+
+    assert [event.revision for event in phone.events] == list(range(1, len(phone.events) + 1))
+    held = set()
+    for event in phone.events:
+        assert held >= set(event.removed)
+        held = held - set(event.removed) | set(event.added)
+    assert sorted(map(msgspec.structs.astuple, held)) == (await phone.stays()).tolist()
+
+
+async def test_an_event_names_the_trips_that_it_recuts(phone):
+    await phone.send(tour(NOON, [CAFE, MUSEUM]))
+    await phone.send(tour(NOON + 3 * DAY, [PARK]))
+    await phone.send(tour(NOON + 2 * HOUR, [(51.6, -0.1)]))
+    assert [[trip.stays for trip in event.recut.trips] for event in phone.events] == [[2], [1], [3]]
+
+
+async def test_a_replay_publishes_what_a_failure_left_in_the_outbox(phone):
+    batch = phone.batch(tour(NOON, [CAFE]))
+    phone.broker_is_away = True
+    with pytest.raises(Unavailable):
+        await phone.record(batch)
+    assert (await phone.spots(), phone.events) == ([CAFE], [])
+
+    phone.broker_is_away = False
+    await phone.record(batch)
+    await phone.record(batch)
+    assert [event.revision for event in phone.events] == [1]
+
+
+async def test_raw_fixes_are_kept_for_a_week_and_stays_for_good(phone, database):
+    await phone.send(tour(NOON, [CAFE]))
+    lifetimes = {
+        key.split(b":")[2]: await database.call("TTL", key)
+        for key in await database.call("KEYS", f"*{phone.id}*")
+    }
+    assert lifetimes[b"fixes"] == pytest.approx(7 * DAY, abs=60)
+    assert lifetimes[b"day"] == pytest.approx(7 * DAY, abs=60)
+    assert lifetimes[b"stays"] == -1
+
+
+async def test_fixes_sent_again_after_they_expired_change_nothing(phone):
+    fixes = noisy_days(7)
+    await phone.send(fixes)
+    before, events = await phone.stays(), len(phone.events)
+    await phone.expire_raw_fixes()
+
+    for batch in disordered(fixes, np.random.default_rng(7)):
+        await phone.send(batch)
+    assert ((await phone.stays()).tolist(), len(phone.events)) == (before.tolist(), events)
+
+
+async def test_new_fixes_in_an_expired_span_join_the_stays_that_exist(phone):
+    await phone.send(tour(NOON, [CAFE]) + tour(NOON + 6 * HOUR, [PARK]))
+    before = await phone.spots()
+    await phone.expire_raw_fixes()
+    await phone.send(tour(NOON - 2 * HOUR, [MUSEUM]))
+    assert await phone.spots() == [MUSEUM, *before]
+
+
+async def test_a_stay_outlives_the_raw_fixes_that_began_it(phone, database):
+    await phone.send(stay(NOON, 2 * 24 * 60, *CAFE))
+    first_day = NOON // DAY
+    for kind in ("day", "fixes"):
+        await database.call("DEL", f"ww:{{{phone.id}}}:{kind}:0:{first_day}")
+    await phone.send([(NOON + DAY + 30, *CAFE), (NOON + 2 * DAY + 60, *CAFE)])
+    assert (await phone.stays())[["arrived", "left"]].tolist() == [(NOON, NOON + 2 * DAY + 60)]
+
+
+async def test_a_phone_parked_for_a_month_moves_no_more_bytes_a_fix_than_on_its_first_day(phone, database):
+    async def traffic_of_appending(at):
+        def moved(stats):
+            return stats["total_net_input_bytes"] + stats["total_net_output_bytes"]
+
+        before = moved(await database.call("INFO", "stats"))
+        for second in range(at, at + 100):
+            await phone.send([(second, *CAFE)])
+        return moved(await database.call("INFO", "stats")) - before
+
+    def every_second(start, end):
+        at = np.arange(start, end)
+        return pack_fixes(time=at, lat=np.full(len(at), CAFE[0]), lon=np.full(len(at), CAFE[1]))[0]
+
+    start = NOON - DAY
+    await phone.send(every_second(start, start + HOUR))
+    early = await traffic_of_appending(start + HOUR)
+    await phone.send(every_second(start + HOUR + 100, start + 30 * DAY))
+    assert await traffic_of_appending(start + 30 * DAY) < 1.1 * early
+    assert (await phone.stays())["fixes"].tolist() == [30 * DAY + 100]
+
+
+@pytest.mark.parametrize("by", ["time", "area"])
+async def test_an_erased_stay_comes_back_only_by_a_later_import(phone, by):
+    fixes = tour(NOON, [CAFE, MUSEUM, PARK])
+    batch = phone.batch(fixes)
+    erasure = (
+        phone.erasure(NOON + 50 * 60, NOON + 55 * 60)
+        if by == "time"
+        else phone.erasure(circle=Circle(*MUSEUM, 100))
+    )
+    await phone.record(batch, erasure)
+    assert await phone.spots() == [CAFE, PARK]
+
+    await phone.record(batch, erasure, phone.batch(fixes))
+    assert await phone.spots() == [CAFE, PARK]
+
+    await phone.send(fixes, receipt="again")
+    await phone.record(erasure)
+    assert await phone.spots() == [CAFE, MUSEUM, PARK]
+
+
+async def test_an_erasure_also_covers_batches_that_were_still_in_the_log(phone):
+    waiting = phone.batch(tour(NOON, [CAFE, MUSEUM, PARK]))
+    erasure = phone.erasure(circle=Circle(*MUSEUM, 100))
+    await phone.recorder.record_all([erasure], ahead_of_log=True)
+    await phone.record(waiting, erasure)
+    assert await phone.spots() == [CAFE, PARK]
+
+
+async def test_a_departed_user_leaves_nothing_and_no_replay_brings_them_back(phone, database):
+    batch = phone.batch(tour(NOON, [CAFE, MUSEUM]))
+    await phone.record(batch, Departure(user=phone.id, at=time.time()))
+    await phone.record(phone.registration, batch)
+
+    assert await database.call("KEYS", f"*{phone.id}*") == [f"ww:{{{phone.id}}}:departed".encode()]
+    assert await Accounts(database).all() == []
