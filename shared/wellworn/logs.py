@@ -1,33 +1,78 @@
-"""Structured logs on standard error. Callers never pass tokens or coordinates."""
+"""Structured logs on standard error, with no tokens or coordinates.
+
+Our own calls never pass them. Exceptions and libraries quote whatever they were given, so all text is masked.
+"""
 
 import logging
+import os
+import re
 import sys
+import threading
+from functools import partial
 
 import structlog
+from structlog.typing import EventDict, Processor
+
+from wellworn import metrics
 
 # aiokafka says this on every connection to the private broker, which is on loopback.
 _ROUTINE = ("Sending username and password in the clear",)
 
+_SECRET_VARIABLE = re.compile(r"WELLWORN_.*(TOKEN|PASSWORD)")
+_SENSITIVE = (
+    r"[0-9a-f]{32,}",  # a token
+    r"(?<=://)[^/\s]+(?=@)",  # a password in a URL
+    r"(?<=\?)\w+=[^\s'\"]*",  # a query string
+    r"(?<!\w)b'(?:[^'\\]|\\.)*+'?|(?<!\w)b\"(?:[^\"\\]|\\.)*+\"?",  # bytes, which may be packed fixes
+    r"(?<![\w.])\d+(?:\.\d{2,}|,\d{3,})(?!\.?\d)",  # degrees, but not a version or a network address
+    r"(?<!\w)\d{6,}",  # degrees as whole numbers
+)
+_MASK = "[hidden]"
+
 
 def configure_logging(service: str, level: str) -> None:
-    common: list[structlog.typing.Processor] = [
-        lambda _logger, _method, event: {"service": service, **event},
-        structlog.stdlib.add_log_level,
-        structlog.processors.TimeStamper(fmt="iso"),
+    secrets = [value for name, value in os.environ.items() if value and _SECRET_VARIABLE.fullmatch(name)]
+    common: list[Processor] = [
         # Plain tracebacks: the richer renderers print local variables, which hold positions.
         structlog.processors.format_exc_info,
+        partial(_masked, re.compile("|".join([*map(re.escape, secrets), *_SENSITIVE]))),
+        lambda _logger, _method, event: {"service": service, **event},
+        structlog.stdlib.add_log_level,
+        structlog.stdlib.add_logger_name,
+        structlog.processors.TimeStamper(fmt="iso"),
     ]
     structlog.configure(
         processors=[*common, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         logger_factory=structlog.stdlib.LoggerFactory(),
     )
-    renderer: structlog.typing.Processor = (
+    renderer: Processor = (
         structlog.dev.ConsoleRenderer() if sys.stderr.isatty() else structlog.processors.JSONRenderer()
     )
     handler = logging.StreamHandler()
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=common))
     handler.addFilter(lambda record: not any(text in str(record.msg) for text in _ROUTINE))
     # Libraries stay at warnings, whatever the level: their debug output quotes records and URLs.
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.basicConfig(handlers=[handler, _ErrorCounter(logging.ERROR)], level=logging.WARNING, force=True)
     for package in ("", "_cli", "_ingest", "_trips", "_model", "_query"):
         logging.getLogger(f"wellworn{package}").setLevel(level.upper())
+
+    # These would otherwise reach standard error as they are.
+    logging.captureWarnings(True)
+    sys.excepthook = lambda _kind, error, _trace: _log_uncaught(error)
+    threading.excepthook = lambda failure: _log_uncaught(failure.exc_value)
+
+
+def _masked(sensitive: re.Pattern[str], _logger: object, _method: str, event: EventDict) -> EventDict:
+    return {
+        name: sensitive.sub(_MASK, value) if isinstance(value, str) else value
+        for name, value in event.items()
+    }
+
+
+def _log_uncaught(error: BaseException | None) -> None:
+    logging.getLogger(__name__).critical("an error that nothing handled", exc_info=error)
+
+
+class _ErrorCounter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        metrics.ERRORS_LOGGED.inc()

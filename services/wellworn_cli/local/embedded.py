@@ -12,8 +12,10 @@ import wellworn_ingest.routes
 import wellworn_query.service
 from wellworn.events import Entry
 from wellworn.recording.recorder import Recorder
+from wellworn.reporting import Reporter
 from wellworn.settings import Settings
 from wellworn.storage.database import open_database
+from wellworn.storage.reports import EMBEDDED
 from wellworn.web.app import create_app
 from wellworn.web.auth import Gate
 from wellworn_ingest.intake import Intake
@@ -24,7 +26,7 @@ from wellworn_query.context import Context
 @dataclass(frozen=True)
 class Embedded:
     app: FastAPI
-    _work: asyncio.Future[tuple[None, None]]
+    _work: asyncio.Future[tuple[None, None, None]]
 
     async def watch(self) -> None:
         """Raises if the background work does."""
@@ -55,7 +57,7 @@ async def open_embedded(settings: Settings) -> AsyncIterator[Embedded]:
         app.state.intake = Intake(database, recorder.record_all, caught_up)
         app.state.context = context = Context(database, submit, settings)
         await context.shelf.refresh()
-        work = asyncio.gather(builder.run(), context.shelf.follow())
+        work = asyncio.gather(builder.run(), context.shelf.follow(), Reporter(database, EMBEDDED).run())
         try:
             yield Embedded(app, work)
         finally:

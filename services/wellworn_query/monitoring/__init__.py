@@ -1,0 +1,1 @@
+"""What /ops shows, worked out from the reports of all processes."""

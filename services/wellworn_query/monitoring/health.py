@@ -1,0 +1,114 @@
+"""How the instance is now. Of a gauge that several processes report, the newest word counts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from wellworn import metrics
+from wellworn.storage.reports import EMBEDDED, Presence
+
+SERVICES = ("ingest", "trips", "model", "query")
+
+# As in deploy/prometheus/alerts.yml.
+_STALE_AFTER_INTERVALS = 3
+_LONGEST_BUILD_S = 600
+_BACKLOG_RECORDS = 1000
+
+
+@dataclass(frozen=True)
+class Process:
+    service: str
+    host: str
+    uptime_s: float
+    memory_bytes: int
+    cpu_cores: float
+    model_version: float | None
+
+
+@dataclass(frozen=True)
+class ServedModel:
+    version: float
+    age_s: float
+    size: dict[str, float]
+    ndcg_at_10: dict[str, dict[str, float]]  # by task and method
+
+
+@dataclass(frozen=True)
+class Health:
+    concerns: list[str]
+    processes: list[Process]
+    lag_records: float | None  # None without Kafka
+    build_s: float | None  # None until the running model service has built one
+    model_checked_s_ago: float | None
+    model: ServedModel | None
+
+
+def health_of(processes: Sequence[Presence], now: float) -> Health:
+    lag = _newest(processes, metrics.CONSUMER_LAG)
+    lag_records = sum(lag.values()) if lag else None
+    current_at = _newest(processes, metrics.MODEL_CURRENT_AT).get(())
+    checked_s_ago = None if current_at is None else max(0, now - current_at)
+    return Health(
+        concerns=list(_concerns(processes, lag_records, checked_s_ago)),
+        processes=[_process(each, now) for each in sorted(processes, key=_along_the_pipeline)],
+        lag_records=lag_records,
+        build_s=_newest(processes, metrics.BUILD_SECONDS).get(()),
+        model_checked_s_ago=checked_s_ago,
+        model=_served_model(processes, now),
+    )
+
+
+def _gauge(process: Presence, metric: metrics.Metric) -> dict[tuple[str, ...], float]:
+    """By its labels' values."""
+    name = metrics.name_of(metric)
+    return {series[1:]: value for series, value in process.gauges.items() if series[0] == name}
+
+
+def _newest(processes: Sequence[Presence], metric: metrics.Metric) -> dict[tuple[str, ...], float]:
+    oldest_first = sorted(processes, key=lambda each: each.at)
+    return {labels: value for each in oldest_first for labels, value in _gauge(each, metric).items()}
+
+
+def _version(process: Presence) -> float | None:
+    return _gauge(process, metrics.MODEL_VERSION).get(())
+
+
+def _along_the_pipeline(process: Presence) -> tuple[int, float]:
+    return (*SERVICES, EMBEDDED).index(process.service), process.started_at
+
+
+def _process(process: Presence, now: float) -> Process:
+    uptime_s = max(0, now - process.started_at)
+    return Process(
+        process.service, process.host, uptime_s, process.memory_bytes, process.cpu_cores, _version(process)
+    )
+
+
+def _served_model(processes: Sequence[Presence], now: float) -> ServedModel | None:
+    """All from one replica, so that two versions never mix."""
+    server = max(processes, key=lambda each: _version(each) or 0, default=None)
+    if server is None or (version := _version(server)) is None:
+        return None
+    scores: dict[str, dict[str, float]] = {}
+    for (task, method), score in _gauge(server, metrics.MODEL_SCORE).items():
+        scores.setdefault(task, {})[method] = score
+    return ServedModel(
+        version=version,
+        age_s=max(0, now - _gauge(server, metrics.MODEL_BUILT_AT)[()]),
+        size={kind: count for (kind,), count in _gauge(server, metrics.MODEL_SIZE).items()},
+        ndcg_at_10=scores,
+    )
+
+
+def _concerns(
+    processes: Sequence[Presence], lag_records: float | None, checked_s_ago: float | None
+) -> Iterator[str]:
+    running = {each.service for each in processes}
+    if EMBEDDED not in running:
+        yield from (f"The {name} service is not reporting." for name in SERVICES if name not in running)
+    if _newest(processes, metrics.STORE_UP).get(("kafka",)) == 0:
+        yield "Ingest cannot reach Kafka, so phones are told to send again later."
+    if lag_records and lag_records > _BACKLOG_RECORDS:
+        yield f"{lag_records:,.0f} records are waiting for the trips service."
+    interval_s = _newest(processes, metrics.REBUILD_INTERVAL_SECONDS).get(())
+    if interval_s and (checked_s_ago or 0) > _STALE_AFTER_INTERVALS * interval_s + _LONGEST_BUILD_S:
+        yield "The model has missed several rebuilds."

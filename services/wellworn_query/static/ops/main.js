@@ -1,0 +1,87 @@
+// Signs the operator in, and keeps the board fresh while the tab is in view.
+
+import { concernsOf, drawBoard } from "./board.js";
+import { byId, element } from "./dom.js";
+
+const TOKEN_KEY = "wellworn.admin-token";
+const REFRESH_MS = 2500;
+const PATIENCE_MS = 15000;
+
+let overview = null;
+let timer = null;
+let latestRequest = 0; // an answer to any earlier one is dropped
+
+async function refresh() {
+  clearTimeout(timer);
+  const request = ++latestRequest;
+  const token = sessionStorage.getItem(TOKEN_KEY);
+  if (!token) return showSignIn("");
+  const { status, body } = await fetchOverview(token);
+  if (request !== latestRequest) return;
+  if (status === 401 || status === 403) return showSignIn("That is not the admin token.");
+
+  if (status === 200) {
+    overview = body;
+    byId("board").hidden = false;
+    drawBoard(overview);
+    const concerns = concernsOf(overview);
+    showStatus(concerns.length ? "bad" : "good", concerns.length ? concerns : ["All is well."]);
+  } else {
+    showStatus("bad", [`These figures are not live: ${body.detail}.`]);
+  }
+  byId("board").classList.toggle("stale", status !== 200);
+  if (!document.hidden) timer = setTimeout(refresh, REFRESH_MS);
+}
+
+async function fetchOverview(token) {
+  const span = byId("span").querySelector(":checked").value;
+  try {
+    const answer = await fetch(`/v1/ops?span=${span}`, {
+      headers: { Authorization: `Bearer ${token}` },
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    return { status: answer.status, body: await answer.json() };
+  } catch {
+    return { status: 0, body: { detail: "the query service does not answer" } };
+  }
+}
+
+function showStatus(tone, lines) {
+  const status = byId("status");
+  status.className = tone;
+  // Screen readers announce every change, so an unchanged status is left alone.
+  if (status.textContent !== lines.join("")) status.replaceChildren(...lines.map((line) => element("p", {}, line)));
+}
+
+function showSignIn(refusal) {
+  sessionStorage.removeItem(TOKEN_KEY);
+  overview = null;
+  showStatus("", []);
+  byId("board").hidden = byId("controls").hidden = true;
+  byId("sign-in").hidden = false;
+  byId("refusal").textContent = refusal;
+  byId("token").focus();
+}
+
+function start() {
+  byId("sign-in").hidden = true;
+  byId("controls").hidden = false;
+  showStatus("waiting", ["Loading…"]);
+  refresh();
+}
+
+byId("sign-in").addEventListener("submit", (event) => {
+  event.preventDefault();
+  sessionStorage.setItem(TOKEN_KEY, byId("token").value.trim());
+  byId("token").value = "";
+  start();
+});
+byId("sign-out").addEventListener("click", () => {
+  sessionStorage.removeItem(TOKEN_KEY);
+  refresh();
+});
+byId("span").addEventListener("change", refresh);
+document.addEventListener("visibilitychange", () => overview && !document.hidden && refresh());
+addEventListener("resize", () => overview && drawBoard(overview));
+
+start();
