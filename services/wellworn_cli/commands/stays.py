@@ -2,8 +2,8 @@
 
 import csv
 import io
-import time
 from collections.abc import Iterable
+from time import time
 from typing import Annotated
 
 import typer
@@ -33,7 +33,7 @@ def stays(
         user=user, zone=zone, day_first=day_first, columns=columns, encoding=encoding
     )
     files = reading.Reading(paths, options)
-    with Histories(plain=plain, now=time.time()) as histories:
+    with Histories(plain=plain, now=time()) as histories:
         for records in files:
             files.skipped += histories.add(records.user or _UNNAMED_USER, records)
         _print([["user", "arrived", "left", "lat", "lon", "fixes"]])

@@ -1,19 +1,34 @@
-"""Each user's stays from batches that come in any order, holding only one track in memory at a time."""
+"""Each user's stays from batches that come in any order. Fixes wait on disk, so memory stays bounded."""
 
 import os
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Self
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from wellworn.arrays import Ints
 from wellworn.formats.records import Records
-from wellworn.tracking.detector import detect_plain_stays, detect_stays
-from wellworn.tracking.fixes import FIX, Fixes, screen_fixes
+from wellworn.tracking.detector import advance, detect_plain_stays, unfinished
+from wellworn.tracking.fixes import FIX, Fixes, in_order, screen_fixes
 from wellworn.tracking.screening import screen_stays
-from wellworn.tracking.stays import Stays, name_key, no_stays
+from wellworn.tracking.stays import StayRules, Stays, name_key, no_stays
 from wellworn.tracking.timeline import reconcile
+
+_FIXES_PER_MARK = 1000
+_MARKS_PER_WINDOW = 500
+
+
+class _Batch(NamedTuple):
+    """Where some fixes lie in the spool, and which times they cover."""
+
+    offset: int
+    size: int
+    first: int
+    last: int
+    marks: Ints  # a sample of the times, to cut the track into windows of about equal size
 
 
 class Histories:
@@ -23,7 +38,7 @@ class Histories:
         self._plain = plain
         self._now = now
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
-        self._extents: defaultdict[str, dict[str, list[tuple[int, int]]]] = defaultdict(dict)
+        self._tracks: defaultdict[str, dict[str, list[_Batch]]] = defaultdict(dict)
         self._ready_made: defaultdict[str, list[Stays]] = defaultdict(list)
 
     def __enter__(self) -> Self:
@@ -43,26 +58,56 @@ class Histories:
                 stays, set_aside = screen_stays(records.stays, now=self._now)
                 self._ready_made[user].append(stays)
                 skipped += set_aside
-        start = self._spool.seek(0, os.SEEK_END)
-        self._extents[user].setdefault(device, []).append((start, self._spool.write(fixes.tobytes())))
+        if len(fixes):
+            offset, times = self._spool.seek(0, os.SEEK_END), fixes["time"]
+            size, marks = self._spool.write(fixes.tobytes()), times[::_FIXES_PER_MARK].copy()
+            batch = _Batch(offset, size, times.min(), times.max(), marks)
+            self._tracks[user].setdefault(device, []).append(batch)
         return skipped + Counter(check_in_without_catalog=len(records.check_ins))
 
     def stays(self) -> Iterator[tuple[str, Stays]]:
         """By user name, then by arrival. The stays of a device that was left behind are among them."""
-        for user, devices in sorted(self._extents.items()):
+        for user in sorted({*self._tracks, *self._ready_made}):
             if self._plain:
-                yield user, detect_plain_stays(self._track(devices[""]))
+                yield (
+                    user,
+                    detect_plain_stays(_joined([self._load(batch) for batch in self._tracks[user][""]])),
+                )
                 continue
-            stored = [no_stays(), *self._ready_made[user]]
-            for device, extents in devices.items():
-                stored.append(detect_stays(self._track(extents)))
-                stored[-1]["track"] = name_key(device)
-            found = np.concatenate(reconcile(np.concatenate(stored)))
+            detected = [self._detect(device, batches) for device, batches in self._tracks[user].items()]
+            found = np.concatenate(
+                reconcile(np.concatenate([no_stays(), *self._ready_made[user], *detected]))
+            )
             yield user, found[np.argsort(found["arrived"], kind="stable")]
 
-    def _track(self, extents: list[tuple[int, int]]) -> Fixes:
-        packed = bytearray()
-        for start, size in extents:
-            self._spool.seek(start)
-            packed += self._spool.read(size)
-        return np.frombuffer(packed, FIX)
+    def _detect(self, device: str, batches: list[_Batch]) -> Stays:
+        state, found = b"", []
+        for window in self._windows(batches):
+            state, final = advance(state, in_order(window), StayRules())
+            found.append(final)
+        stays = np.concatenate([*found, unfinished(state, StayRules())])
+        stays["track"] = name_key(device)
+        return stays
+
+    def _windows(self, batches: list[_Batch]) -> Iterator[Fixes]:
+        """A track in pieces, each later than the one before."""
+        marks = np.sort(np.concatenate([batch.marks for batch in batches]))
+        for start, end in pairwise([-np.inf, *marks[_MARKS_PER_WINDOW::_MARKS_PER_WINDOW], np.inf]):
+            pieces = []
+            for batch in batches:
+                if batch.first < end and batch.last >= start:
+                    fixes = self._load(batch)
+                    is_inside = batch.first >= start and batch.last < end
+                    pieces.append(
+                        fixes if is_inside else fixes[(fixes["time"] >= start) & (fixes["time"] < end)]
+                    )
+            yield _joined(pieces)
+
+    def _load(self, batch: _Batch) -> Fixes:
+        self._spool.seek(batch.offset)
+        return np.frombuffer(self._spool.read(batch.size), FIX)
+
+
+def _joined(pieces: list[Fixes]) -> Fixes:
+    """Several times faster than `np.concatenate`, which copies records field by field."""
+    return np.frombuffer(bytearray().join(piece.data for piece in pieces), FIX)
