@@ -12,7 +12,7 @@ from wellworn.errors import InvalidInput
 from wellworn.mining.places import Places
 from wellworn.recommending.itinerary import MAX_STOPS, Stop, Wish, plan_itinerary
 from wellworn.times import MINUTE_S, iso
-from wellworn.web.auth import Caller
+from wellworn.web.auth import Asker
 from wellworn_query.dependencies import TheContext
 from wellworn_query.geojson import CollectionOf, Place, Point, collection, place_feature, returns
 from wellworn_query.routes.recommendations import Visited, finest_place, history_of
@@ -34,7 +34,7 @@ class TimedPlace(Place):
 
 @router.get("/v1/itinerary", **returns(CollectionOf[Point, TimedPlace]), summary="A route that suits me")
 async def get_itinerary(
-    caller: Caller,
+    caller: Asker,
     context: TheContext,
     start: Annotated[str, Query(alias="from", description="A place's id")],
     end: Annotated[

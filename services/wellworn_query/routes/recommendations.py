@@ -13,7 +13,7 @@ from wellworn.mining.places import Places
 from wellworn.model import Model
 from wellworn.recommending.guide import DEFAULT, METHOD_NAMES
 from wellworn.recommending.weights import Horizon
-from wellworn.web.auth import Caller, Identity
+from wellworn.web.auth import Asker, Identity
 from wellworn_query.context import Context
 from wellworn_query.dependencies import Limit, TheArea, TheContext
 from wellworn_query.geojson import CollectionOf, Place, Point, collection, place_feature, returns
@@ -34,7 +34,7 @@ _Method = Annotated[str, Query(json_schema_extra={"enum": list(METHOD_NAMES)})]
 
 def _route_for(horizon: Horizon) -> Any:
     async def rank(
-        caller: Caller,
+        caller: Asker,
         context: TheContext,
         area: TheArea,
         visited: Visited = None,

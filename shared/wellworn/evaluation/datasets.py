@@ -57,7 +57,7 @@ _PLAIN_STAYS = "plain-stays.csv"
 
 
 def read_datasets(paths: Sequence[Path], catalog: Path | None, options: ReadOptions) -> list[Dataset]:
-    """Each folder in a known layout, or directly under a path, is a data set. The other paths make one more."""
+    """Each folder in a known layout, at or just under a path, is a data set. Other paths make one more."""
     datasets, others = [], []
     for path in paths:
         folders = [path, *sorted(path.glob("*/"))] if catalog is None else []

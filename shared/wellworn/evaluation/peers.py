@@ -13,7 +13,7 @@ from wellworn.recommending.counting import ratings_of
 
 ALS = "ALS (implicit)"
 
-_FACTORS, _RIDGE, _CONFIDENCE = 16, 30.0, 5.0
+_FACTORS, _RIDGE, _CONFIDENCE = 16, 10.0, 5.0  # the best of eight settings, within GeoLife's training part
 
 
 def has_als() -> bool:

@@ -30,6 +30,7 @@ class Case:
     traveller: int  # numbered in a random order
     signals: NDArray[np.float32]  # shape (candidates, signals)
     chosen: Mask
+    weight: float
 
 
 def held_out_cases(
@@ -50,7 +51,7 @@ def held_out_cases(
                 if rows_left[horizon] <= 0 or len(cases[horizon]) >= _MAX_CASES:
                     break
                 for known, chosen in _choices(visits, slice(*spans[traveller]), horizon):
-                    if case := _case(traveller, visits, known, chosen, evidence, neighbourhoods):
+                    if case := _case(horizon, traveller, visits, known, chosen, evidence, neighbourhoods):
                         cases[horizon].append(case)
                         rows_left[horizon] -= len(case.chosen)
     return cases
@@ -82,6 +83,7 @@ def _choices(visits: Visits, own: slice, horizon: Horizon) -> Iterator[tuple[sli
 
 
 def _case(
+    horizon: Horizon,
     traveller: int,
     visits: Visits,
     known: slice,
@@ -99,4 +101,6 @@ def _case(
     if is_chosen.all() or not is_chosen.any():
         return None
     signals = signals.T[is_open]
-    return Case(traveller, (signals - signals.mean(axis=0)).astype(np.float32), is_chosen)
+    # Somebody who goes on to one more place has only made a next step. A list is for those who see several.
+    weight = 1.0 if horizon is Horizon.NEXT else (min(np.count_nonzero(is_chosen), 6) / 4) ** 2
+    return Case(traveller, (signals - signals.mean(axis=0)).astype(np.float32), is_chosen, weight)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +19,10 @@ from wellworn.times import MINUTE_S
 
 MAX_STOPS = 50
 
-_USUAL_STOPS = 5
+_USUAL_STOPS, _SMALLEST_ROUND_TRIP = 5, 3
 _SHORTLIST = 80
 _TASTE = [Signal.TOGETHER, Signal.AFFINITY, Signal.CATEGORY]
 _MIN_TASTE = 0.1  # in log odds, to be given as a reason
-_MAX_LOG_ODDS = 300.0  # keeps products of chances above the smallest float
 
 
 @dataclass(frozen=True)
@@ -47,24 +47,21 @@ def plan_itinerary(guide: Guide, wish: Wish, history: Ints) -> list[Stop]:
     ends = np.array(list(dict.fromkeys(place for place in (wish.start, wish.end) if place is not None)))
     end = OPEN_END if wish.end is None else len(ends) - 1
     rows = np.concatenate([ends, _shortlist(guide, ends, history, wish.stops or 0)])
-    legs_s, dwells_s = guide.recommender.travel_times.between_s(places, rows), dwell_s(places, rows)
-    _check_possible(wish, len(rows) - len(ends), Route(legs_s, dwells_s, end))
+    legs_m, legs_s = guide.recommender.travel_times.between(places, rows)
+    dwells_s = dwell_s(places, rows)
+    route = Route(legs_m, legs_s, dwells_s, end)
+    _check_possible(wish, len(rows) - len(ends), route)
 
     taste, akin = _taste(guide, history, rows)
     steps = _steps(guide, rows, taste)
-    fixed = 1 if wish.end is None else 2
-    if wish.minutes is None or wish.stops is not None:
-        expected = wish.stops or _USUAL_STOPS
-    else:
-        each_s = np.median(dwells_s) + np.sum(steps * legs_s, axis=1).mean()
-        expected = min(round(wish.minutes * MINUTE_S / each_s), MAX_STOPS)
-    chances = chances_on_the_way(steps, end, max(expected - fixed, 1))
-    wishes = len(ends) + np.lexsort((-chances[len(ends) :], places.visitors[rows[len(ends) :]] == 0))
-    route = _route(wish, wishes, legs_s, dwells_s, end, _order_costs(guide, rows, steps))
+    expected = _expected_stops(wish, each_s=np.mean(dwells_s + np.sum(steps * legs_s, axis=1)))
+    chances = chances_on_the_way(steps, end, max(expected - len(route.stops), 1))
+    best_first = np.lexsort((-chances, places.visitors[rows] == 0))
+    _fill(route, wish, best_first[best_first >= len(ends)])
 
     stops: list[Stop] = []
     clock_s = 0
-    for before, row in zip([0, *route], route, strict=False):
+    for before, row in pairwise([0, *route.stops]):
         place, clock_s = int(rows[row]), clock_s + int(legs_s[before, row])
         if row < len(ends):
             score, reason = 1.0, "Your end" if stops else "Your start"
@@ -72,51 +69,51 @@ def plan_itinerary(guide: Guide, wish: Wish, history: Ints) -> list[Stop]:
             score = min(float(chances[row]), 1.0)
             is_personal = taste[row] > _MIN_TASTE and akin[row] >= 0
             reason = by_shared_visitors(places, akin[row]) if is_personal else by_visitors(places, place)
-        stops.append(Stop(place, clock_s, 0 if stops and row == 0 else int(dwells_s[row]), score, reason))
+        is_return = bool(stops) and row == 0
+        stops.append(Stop(place, clock_s, 0 if is_return else int(dwells_s[row]), score, reason))
         clock_s += stops[-1].dwell_s
     return stops
 
 
 def _check_possible(wish: Wish, others: int, ends_alone: Route) -> None:
     fixed = len(ends_alone.stops)
-    fewest = fixed + (wish.start == wish.end)
+    fewest = _SMALLEST_ROUND_TRIP if wish.start == wish.end else fixed
     if wish.stops is not None and not fewest <= wish.stops <= MAX_STOPS:
         raise InvalidInput(f"stops: both ends count, so this itinerary takes from {fewest} to {MAX_STOPS}")
     if (wish.stops or fewest) > fixed + others:
-        raise InvalidInput(
-            f"stops: only {others} other places lie within reach, which makes {fixed + others} stops at most"
-        )
-    if wish.minutes is not None and ends_alone.cost > wish.minutes * MINUTE_S:
+        raise InvalidInput(f"stops: there are places within reach for {fixed + others} stops at most")
+    if wish.minutes is not None and ends_alone.length_s > wish.minutes * MINUTE_S:
         raise _too_long("the ends alone take", ends_alone)
 
 
-def _route(wish: Wish, wishes: Ints, legs_s: Floats, dwells_s: Floats, end: int, costs: Floats) -> list[int]:
-    if wish.minutes is None:
-        route = Route(costs, dwells_s, end)
-        route.fill(wishes, stops=wish.stops or _USUAL_STOPS)
-        return route.stops
+def _expected_stops(wish: Wish, each_s: float) -> int:
+    if wish.stops is None and wish.minutes is not None:
+        return min(round(wish.minutes * MINUTE_S / each_s), MAX_STOPS)
+    return wish.stops or _USUAL_STOPS
 
+
+def _fill(route: Route, wish: Wish, wishes: Ints) -> None:
+    if wish.minutes is None:
+        route.fill(wishes, stops=wish.stops or _USUAL_STOPS)
+        return
     budget_s = wish.minutes * MINUTE_S
     if wish.stops is None:
-        route = Route(legs_s, dwells_s, end)
-        route.fill(wishes, stops=MAX_STOPS, budget=budget_s)
-        if route.stops != [0, 0]:
-            return route.stops
-    # The stops must all fit: keep fewer and fewer of the best, and make up the number with quick ones.
-    stops = wish.stops or 3
-    for best in sorted({stops - int(1.5**power) + 1 for power in range(12)} | {0}, reverse=True):
-        route = Route(legs_s, dwells_s, end)
-        route.fill(wishes, stops=best, budget=budget_s)
-        route.fill_cheaply(wishes[~np.isin(wishes, route.stops)], stops=stops)
-        if route.cost <= budget_s:
-            return route.stops
-        if best <= 0:
-            break
+        route.fill(wishes, stops=MAX_STOPS, budget_s=budget_s)
+        if wish.start != wish.end or len(route.stops) >= _SMALLEST_ROUND_TRIP:
+            return
+    # All of the stops must fit: keep fewer and fewer of the best, and make up the number with quick ones.
+    stops = wish.stops or _SMALLEST_ROUND_TRIP
+    for best in sorted({stops * sixths // 6 for sixths in range(7)}, reverse=True):
+        route.clear()
+        route.fill(wishes, stops=best, budget_s=budget_s)
+        route.fill_quickly(wishes[~np.isin(wishes, route.stops)], stops=stops)
+        if route.length_s <= budget_s:
+            return
     raise _too_long(f"the quickest {stops} stops found take", route)
 
 
 def _too_long(what_takes: str, route: Route) -> InvalidInput:
-    minutes = math.ceil(route.cost / MINUTE_S)
+    minutes = math.ceil(route.length_s / MINUTE_S)
     return InvalidInput(f"minutes: {what_takes} {minutes:,}, visits included; allow at least as many")
 
 
@@ -146,13 +143,9 @@ def _steps(guide: Guide, rows: Ints, taste: Floats) -> Floats:
     """The chance of each step, by the same weights that answer where to go next."""
     weights = guide.recommender.weights[Horizon.NEXT]
     log_odds = np.array([weights @ _reading(guide, place, rows).signals for place in rows[:, None]]) + taste
-    np.fill_diagonal(log_odds, log_odds.min() - _MAX_LOG_ODDS)
     odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
-
-
-def _order_costs(guide: Guide, rows: Ints, steps: Floats) -> Floats:
-    return -np.log(steps)
+    np.fill_diagonal(odds, 0)
+    return np.asarray(odds / np.maximum(odds.sum(axis=1, keepdims=True), np.finfo(float).tiny))
 
 
 def _reading(guide: Guide, history: Ints, places: Ints) -> Reading:

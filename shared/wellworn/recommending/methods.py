@@ -10,7 +10,7 @@ import numpy as np
 from wellworn.arrays import Floats, Ints
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.places import CITY
-from wellworn.mining.queries import PlaceMethod
+from wellworn.mining.queries import PlaceMethod, place_scores
 from wellworn.recommending.neighbourhoods import Geography
 from wellworn.recommending.reasons import by_shared_visitors, by_visitors, explain_blend
 from wellworn.recommending.recommender import Recommender
@@ -53,8 +53,7 @@ def _blend(asked: Question) -> Scored:
 
 def _generic(method: str, asked: Question) -> Scored:
     places, candidates = asked.atlas.places, asked.candidates
-    by_region = getattr(asked.atlas.scores, method)
-    scores = (by_region[places.common_level(candidates)] if by_region.ndim > 1 else by_region)[candidates]
+    scores = place_scores(asked.atlas, method, places.common_level(candidates))[candidates]
     return Scored(scores, lambda columns: [by_visitors(places, place) for place in candidates[columns]])
 
 

@@ -22,6 +22,7 @@ class Geography(NamedTuple):
     """The finest places, as numba takes them."""
 
     position_m: Floats  # shape (places, 3), from the centre of the Earth
+    district: Ints
     category: Ints  # 0 for none
     categories: int
 
@@ -33,7 +34,10 @@ class Neighbourhoods:
         numbers: dict[str | None, int] = {None: 0}
         category = [numbers.setdefault(name, len(numbers)) for name in atlas.places.categories[:finest]]
         self.geography = Geography(
-            atlas.places.vectors[:finest] * EARTH_RADIUS_M, np.array(category, dtype=np.int64), len(numbers)
+            atlas.places.vectors[:finest] * EARTH_RADIUS_M,
+            atlas.places.ancestors[DISTRICT],
+            np.array(category, dtype=np.int64),
+            len(numbers),
         )
         self._around_district = lru_cache(_CACHED_DISTRICTS)(self._shortlist)
 

@@ -11,7 +11,7 @@ from wellworn.recommending.signals import Reading, Signal
 
 _MIN_PUSH = 0.1  # in log odds; under it, the place is there for its visitors
 _DISTANCES = [Signal.CLOSE, Signal.NEXT_DOOR, Signal.SAME_QUARTER]
-_UNSPOKEN = [Signal.VISITORS, Signal.STRIDE, Signal.SAME_CITY]
+_UNSPOKEN = [Signal.VISITORS, Signal.STRIDE, Signal.SAME_CITY, Signal.CROWDING]
 # What a signal must exceed for its sentence to be true. A distance always is.
 _TRUE_ABOVE = np.zeros((len(Signal), 1))
 _TRUE_ABOVE[_DISTANCES], _TRUE_ABOVE[_UNSPOKEN] = -np.inf, np.inf
@@ -64,6 +64,8 @@ def _sentence(
             return f"{_distance(places, place, nearest)} from {places.names[nearest] or 'one of your places'}"
         case Signal.TOGETHER | Signal.AFFINITY:
             return by_shared_visitors(places, akin)
+        case Signal.DISTRICT:
+            return "Popular with people who visit the same districts as you"
         case Signal.CATEGORY:
             return f"You have been to other places of its kind: {places.categories[place]}"
         case Signal.HOUR:

@@ -29,59 +29,68 @@ def chances_on_the_way(steps: Floats, end: int, between: int) -> Floats:
 
 
 class Route:
-    """Grows by cheapest insertion. `legs[a, b]` is what it costs to go from a to b."""
+    """Stops are put in the order that is shortest on the map, which wobbles less than learned times do."""
 
-    def __init__(self, legs: Floats, dwells: Floats, end: int) -> None:
-        # An open end is one more place, which is free to reach from anywhere.
-        self._legs, self._dwells = np.pad(legs, (0, 1)), np.append(dwells, 0)
-        self._rows = [0, end]
+    def __init__(self, legs_m: Floats, legs_s: Floats, dwells_s: Ints, end: int) -> None:
+        # An open end is one more place, which is right beside every other.
+        self._legs_m, self._legs_s = np.pad(legs_m, (0, 1)), np.pad(legs_s, (0, 1))
+        self._dwells_s = np.append(dwells_s, 0)
+        self._ends = self._rows = [0, end]
 
     @property
     def stops(self) -> list[int]:
         return [row for row in self._rows if row != OPEN_END]
 
     @property
-    def cost(self) -> float:
-        return float(
-            self._legs[self._rows[:-1], self._rows[1:]].sum() + self._dwells[list({*self._rows})].sum()
-        )
+    def length_s(self) -> float:
+        return self._length_s(self._rows)
 
-    def fill(self, wishes: Ints, *, stops: int, budget: float = math.inf) -> None:
+    def clear(self) -> None:
+        self._rows = self._ends
+
+    def fill(self, wishes: Ints, *, stops: int, budget_s: float = math.inf) -> None:
         """Takes the first wish that still fits, again and again, up to `stops` in all."""
         while len(self.stops) < stops and len(wishes):
-            added = self._added_costs(wishes)
-            fitting = np.flatnonzero(added.min(axis=0) <= budget - self.cost)
+            gaps, added_s = self._insertions(wishes)
+            fitting = np.flatnonzero(added_s <= budget_s - self.length_s)
             if not len(fitting):
                 return
-            self._rows.insert(int(added[:, fitting[0]].argmin()) + 1, int(wishes[fitting[0]]))
+            after = gaps[fitting[0]] + 1
+            self._rows = [*self._rows[:after], int(wishes[fitting[0]]), *self._rows[after:]]
             wishes = np.delete(wishes, fitting[0])
-            self._untangle()
+            while (shorter := self._untangled()) and self._length_s(shorter) <= budget_s:
+                self._rows = shorter
 
-    def fill_cheaply(self, wishes: Ints, *, stops: int) -> None:
+    def fill_quickly(self, wishes: Ints, *, stops: int) -> None:
+        """Takes the wish that adds least time, again and again."""
         while len(self.stops) < stops and len(wishes):
-            cheapest = self._added_costs(wishes).min(axis=0).argmin()
-            self.fill(wishes[[cheapest]], stops=stops)
-            wishes = np.delete(wishes, cheapest)
+            added_s = self._insertions(wishes)[1]
+            self.fill(wishes[[added_s.argmin()]], stops=stops, budget_s=self.length_s + added_s.min())
+            wishes = np.delete(wishes, added_s.argmin())
 
-    def _added_costs(self, places: Ints) -> Floats:
-        """Shape (gaps, places)."""
-        before, after = np.array(self._rows[:-1])[:, None], np.array(self._rows[1:])[:, None]
-        detours = self._legs[before, places] + self._legs[places, after] - self._legs[before, after]
-        return np.asarray(detours + self._dwells[places])
+    def _length_s(self, rows: list[int]) -> float:
+        return float(self._legs_s[rows[:-1], rows[1:]].sum() + self._dwells_s[list({*rows})].sum())
 
-    def _untangle(self) -> None:
-        """Walks a stretch backwards wherever that saves most (2-opt), until none does."""
-        for _ in self._rows[3:]:
-            legs = self._legs[np.ix_(self._rows, self._rows)]
-            ahead = np.diagonal(legs, 1)
-            turning = np.cumsum(np.r_[0, np.diagonal(legs, -1) - ahead])[1:-1]
-            # Entry (a, b): what it adds to reverse the inner stops from a to b.
-            joins = legs[:-2, 1:-1] + legs[1:-1, 2:] - ahead[:-1, None] - ahead[1:]
-            added = np.triu(joins + turning - turning[:, None], 1)
-            first, last = np.unravel_index(added.argmin(), added.shape)
-            if added[first, last] > -1e-6:
-                return
-            self._rows[first + 1 : last + 2] = self._rows[last + 1 : first : -1]
+    def _insertions(self, places: Ints) -> tuple[Ints, Floats]:
+        """For each place, the gap where it makes the least detour, and the time that it adds there."""
+        before, after = np.array(self._rows[:-1]), np.array(self._rows[1:])
+        gaps = _detours(self._legs_m, before[:, None], places, after[:, None]).argmin(axis=0)
+        return gaps, _detours(self._legs_s, before[gaps], places, after[gaps]) + self._dwells_s[places]
+
+    def _untangled(self) -> list[int] | None:
+        """The route with the stretch reversed that saves most (2-opt), if any does."""
+        rows = self._rows
+        legs_m = self._legs_m[rows][:, rows]
+        ahead_m = np.diagonal(legs_m, 1)
+        added_m = np.triu(legs_m[:-2, 1:-1] + legs_m[1:-1, 2:] - ahead_m[:-1, None] - ahead_m[1:], 1)
+        first, last = divmod(int(added_m.argmin()), len(added_m))
+        if added_m[first, last] > -1:
+            return None
+        return rows[: first + 1] + rows[last + 1 : first : -1] + rows[last + 2 :]
+
+
+def _detours(legs: Floats, before: Ints, via: Ints, after: Ints) -> Floats:
+    return np.asarray(legs[before, via] + legs[via, after] - legs[before, after])
 
 
 def _scaled(chances: Floats) -> Floats:

@@ -24,11 +24,13 @@ class Signal(IntEnum):
     NEXT_DOOR = 8  # to any recent place
     SAME_QUARTER = 9  # the same, over a walk's distance
     TOGETHER = 10  # more visitors in common with the recent places than its size explains
-    AFFINITY = 11  # EASE
-    CATEGORY = 12
-    HOUR = 13  # more visitors at this time of day than its size explains
-    MONTH = 14
-    LATELY = 15  # in this quarter of this year
+    DISTRICT = 11  # the same with their districts, where far more pairs have people enough
+    AFFINITY = 12  # EASE
+    CATEGORY = 13
+    CROWDING = 14  # the visitors of the places around it, which compete with it
+    HOUR = 15  # more visitors at this time of day than its size explains
+    MONTH = 16
+    LATELY = 17  # in this quarter of this year
 
 
 SIGNALS = len(Signal)
@@ -53,7 +55,11 @@ def read_signals(
 ) -> Reading:
     """`history` holds at least one place, oldest first."""
     periods = _NO_PERIODS if local_time is None else np.array(periods_of(local_time))  # type: ignore[arg-type]
-    return Reading(*_read(history, periods, candidates, evidence.visitors, evidence.tables, *geography))
+    return Reading(
+        *_read(
+            history, periods, candidates, evidence.visitors, evidence.crowding, evidence.tables, *geography
+        )
+    )
 
 
 @njit(cache=True)
@@ -62,12 +68,14 @@ def _read(
     periods: Ints,
     candidates: Ints,
     all_visitors: Floats,
-    tables: tuple[Rows, Rows, Rows, Rows, Rows, Rows],
+    crowding: Floats,
+    tables: tuple[Rows, ...],
     position_m: Floats,
+    district: Ints,
     category: Ints,
     categories: int,
 ) -> tuple[Floats, Ints, Ints]:
-    moves, onward, backward, together, affinity, by_period = tables
+    moves, onward, backward, together, from_district, affinity, by_period = tables
     count, last = len(candidates), history[-1]
     known, weights = _recent_places(history)
     # Rows are summed into one spare column for all the places that are no candidates.
@@ -84,14 +92,17 @@ def _read(
     _add_row(out[Signal.BACKWARD.value], backward, last, 1.0, column)
     for index in range(count):
         out[Signal.VISITORS.value, index] = math.log1p(visitors[index])
+        out[Signal.CROWDING.value, index] = math.log1p(crowding[candidates[index]])
         for signal in (Signal.MOVES.value, Signal.ONWARD.value, Signal.BACKWARD.value):
             if out[signal, index]:
                 out[signal, index] = math.log1p(out[signal, index])
 
     akin = _add_rows(out[Signal.TOGETHER.value], together, known, weights, column)
-    _to_lift(out[Signal.TOGETHER.value], visitors, 1.0)
     for index in range(len(known)):
+        _add_row(out[Signal.DISTRICT.value], from_district, district[known[index]], weights[index], column)
         _add_row(out[Signal.AFFINITY.value], affinity, known[index], 10 * weights[index], column)
+    _to_lift(out[Signal.TOGETHER.value], visitors, 1.0)
+    _to_lift(out[Signal.DISTRICT.value], visitors, 1.0)
     for index in range(len(periods)):
         _add_row(out[Signal.HOUR.value + index], by_period, periods[index], 1.0, column)
         _to_lift(out[Signal.HOUR.value + index], visitors, 5.0)
@@ -144,7 +155,7 @@ def _add_rows(out: Floats, table: Rows, rows: Ints, weights: Floats, column: Int
 
 @njit(cache=True)
 def _to_lift(people: Floats, visitors: Floats, doubt: float) -> None:
-    """People counted, against as many shared out by visitors. `doubt` more on each side tames small counts."""
+    """The people counted, against as many shared out by visitors. `doubt` tames small counts."""
     rate = people[: len(visitors)].sum() / max(visitors.sum(), 1.0)
     if rate:
         for index in range(len(visitors)):
@@ -155,7 +166,7 @@ def _to_lift(people: Floats, visitors: Floats, doubt: float) -> None:
 def _category_lift(
     out: Floats, known: Ints, candidates: Ints, visitors: Floats, category: Ints, categories: int
 ) -> None:
-    """The traveller's share of each category against everybody's, as if three average visits were known too."""
+    """The traveller's share of each category against everybody's, with three average visits added."""
     own, everybody = np.zeros(categories), np.zeros(categories)
     for place in known:
         own[category[place]] += 1

@@ -26,7 +26,7 @@ class SlopeOne:
     deviations: Floats  # dev(j, i), beside each entry of `weights`
 
     def predict(self, history: Ints, candidates: Ints) -> tuple[Floats, Ints]:
-        """The visits expected at each candidate, NaN without any weight, and the known place weighing most."""
+        """The visits expected at each candidate (NaN without any weight), and the weightiest known place."""
         known, ratings = np.unique(history, return_counts=True)
         starts = self.weights.indptr[known]
         lengths = self.weights.indptr[known + 1] - starts

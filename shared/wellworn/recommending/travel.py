@@ -25,14 +25,14 @@ class TravelTimes:
     taken_s: csr_array  # between the places that enough people went straight between
     pace: Floats  # for each band of distance: time taken, over the time that walking or riding needs
 
-    def between_s(self, places: Places, stops: Ints) -> Floats:
-        """From each of these places to each other, in whole minutes."""
+    def between(self, places: Places, stops: Ints) -> tuple[Floats, Floats]:
+        """The metres and the seconds from each of these places to each other. Times are whole minutes."""
         vectors = places.vectors[stops]
         apart_m = arc_m(np.linalg.norm(vectors[:, None] - vectors, axis=-1))
         estimated_s = _whole_minutes(_unhurried_s(apart_m) * self.pace[_BAND_EDGES_M.searchsorted(apart_m)])
         taken_s = self.taken_s[stops][:, stops].toarray()
         either_way_s = np.where(taken_s > 0, taken_s, taken_s.T)
-        return np.where(either_way_s > 0, either_way_s, estimated_s) * (stops[:, None] != stops)
+        return apart_m, np.where(either_way_s > 0, either_way_s, estimated_s) * (stops[:, None] != stops)
 
 
 def dwell_s(places: Places, stops: Ints) -> Ints:

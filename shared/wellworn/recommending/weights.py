@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from wellworn.arrays import Floats, Ints
 from wellworn.recommending.signals import SIGNALS, Signal
 
-_PRIOR_STRENGTH = 20.0  # about as many cases as it takes to move a weight
+_PRIOR_STRENGTH = 8.0  # the precision of a Gaussian around each prior weight
 _MAX_NEWTON_STEPS = 20
 _CLOSE_ENOUGH = 1e-3  # log-likelihood still to be gained, for each case
 _TIE_BREAK = 1e-6
@@ -29,12 +29,12 @@ def _weights(**by_name: float) -> Floats:
 # Where learning starts, and what serves an instance that is too small to learn from.
 PRIORS = {
     Horizon.NEXT: _weights(
-        visitors=0.5, moves=0.2, share=2, onward=0.2, backward=0.1, close=0.6, stride=0.2, same_city=1,
-        together=0.5, affinity=0.1, category=0.1, hour=0.5, month=0.2, lately=0.2,
+        visitors=0.5, moves=0.2, share=2, onward=0.2, backward=0.1, close=0.8, stride=0.3, same_city=1,
+        together=0.5, category=0.1, hour=0.4, month=0.2, lately=0.2,
     ),
     Horizon.LATER: _weights(
-        visitors=1, share=0.5, close=0.05, same_city=2,
-        together=1, affinity=0.1, category=0.2, hour=0.2, month=0.1, lately=0.1,
+        visitors=1, share=0.5, close=0.1, same_city=2,
+        together=0.7, district=0.1, category=0.1, crowding=-0.1, hour=0.2, month=0.1, lately=0.1,
     ),
 }  # fmt: skip
 
