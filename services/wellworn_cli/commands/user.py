@@ -1,20 +1,101 @@
-"""`wellworn user`: accounts and their tokens."""
+"""`wellworn user`: accounts, their tokens and their phones."""
 
-from typing import Annotated
+import shlex
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
+from wellworn.errors import InvalidInput
+from wellworn.phone_setup import AppId, address_warning, app_setups, is_loopback, qr_text, valid_address
 from wellworn_cli.options import Data
 
-app = typer.Typer(help="Add, list and delete users, and replace their tokens.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from wellworn_cli.client import Client
+
+app = typer.Typer(help="Add, list and delete users, and connect their phones.", no_args_is_help=True)
+
+Address = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        envvar="WELLWORN_PUBLIC_URL",
+        help="Where phones reach ingest, such as https://wellworn.example.org.",
+    ),
+]
+OneApp = Annotated[AppId | None, typer.Option("--app", help="Show the settings of this app alone.")]
+Qr = Annotated[bool | None, typer.Option("--qr/--no-qr", help="Draw QR codes.", show_default="on a terminal")]
 
 
 @app.command()
-def add(name: str, data: Data = None) -> None:
-    """Create a user, and print their token. It is shown only once."""
+def add(name: str, address: Address = None, only: OneApp = None, qr: Qr = None, data: Data = None) -> None:
+    """Create a user, print their token, and show each tracker app's settings. Tokens are shown only once."""
     from wellworn_cli.client import connect
 
-    typer.echo(connect(data).add_user(name))
+    client = connect(data)
+    address = valid_address(address or client.addresses.ingest_url)
+    typer.echo(client.add_user(name))
+    typer.echo("That is the full token, for the map and the API.", err=True)
+    _show_setup(name, address, _new_token(client, name, "send"), only, qr, err=True)
+
+
+@app.command()
+def setup(
+    name: str,
+    address: Address = None,
+    only: OneApp = None,
+    qr: Qr = None,
+    token: Annotated[
+        str | None,
+        typer.Option("--token", metavar="TOKEN", help="The send-only token that the user's phones hold."),
+    ] = None,
+    new_token: Annotated[
+        bool, typer.Option("--new-token", help="Replace that token, although phones may hold it.")
+    ] = False,
+    data: Data = None,
+) -> None:
+    """Print each tracker app's settings, with a new send-only token unless you give the current one."""
+    from wellworn_cli.client import connect
+
+    client = connect(data)
+    address = valid_address(address or client.addresses.ingest_url)
+    has_phones = any(device["app"] in get_args(AppId) for device in _devices(client, name))
+    if token and not new_token:
+        _require_send_token(client, name, token)
+    elif has_phones and not new_token:
+        raise InvalidInput(
+            f"{name} has a phone already, which a new token would cut off. Pass the token in its settings "
+            "with --token, or replace it on every phone with --new-token"
+        )
+    else:
+        token = _new_token(client, name, "send")
+    _show_setup(name, address, token, only, qr, err=False)
+
+
+@app.command()
+def devices(name: str, data: Data = None) -> None:
+    """Print when each of a user's devices last reported, and what was rejected and why."""
+    from wellworn.formats.records import describe_skipped
+    from wellworn_cli.client import connect
+
+    rows = [
+        (
+            # A name comes from the phone, and must not be able to drive the terminal.
+            "".join(char if char.isprintable() else "?" for char in device["name"]) or "(unnamed)",
+            device["app"],
+            device["last_reported"],
+            describe_skipped(Counter(device["rejected"])) or "nothing",
+        )
+        for device in _devices(connect(data), name)
+    ]
+    if not rows:
+        typer.echo(f"No device of {name} has reported yet.", err=True)
+        return
+    rows.insert(0, ("DEVICE", "APP", "LAST REPORTED", "REJECTED"))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 @app.command("list")
@@ -37,8 +118,7 @@ def token(
     """Print a new token for a user. The old one stops working."""
     from wellworn_cli.client import connect
 
-    kind = "send" if send_only else "full"
-    typer.echo(connect(data).query("POST", "/v1/me/token", user=name, params={"kind": kind}).json()["token"])
+    typer.echo(_new_token(connect(data), name, "send" if send_only else "full"))
 
 
 @app.command()
@@ -48,3 +128,47 @@ def delete(name: str, data: Data = None) -> None:
 
     connect(data).query("DELETE", "/v1/me", user=name)
     typer.echo(f"Deleted {name}.", err=True)
+
+
+def _new_token(client: "Client", name: str, kind: str) -> str:
+    return str(client.query("POST", "/v1/me/token", user=name, params={"kind": kind}).json()["token"])
+
+
+def _devices(client: "Client", name: str) -> list[dict[str, Any]]:
+    return list(client.query("GET", "/v1/me/devices", user=name).json()["devices"])
+
+
+def _require_send_token(client: "Client", name: str, token: str) -> None:
+    """A mistyped token would cost a phone its points, and a full one does not belong in a URL."""
+    if client.query("POST", "/v1/me/setup/check", user=name, json={"token": token}).json()["kind"] != "send":
+        raise InvalidInput(f"that is not the send-only token of {name}; for a new one, pass --new-token")
+
+
+def _show_setup(
+    name: str, address: str, token: str, only: AppId | None, qr: bool | None, *, err: bool
+) -> None:
+    if qr is None:
+        qr = (sys.stderr if err else sys.stdout).isatty() and not is_loopback(address)
+    setups = [each for each in app_setups(address, token) if only in (None, each.id)]
+    typer.echo("The settings below hold a token that can only send positions.", err=True)
+    for each in setups:
+        lines = [
+            f"\n{typer.style(each.name, bold=True)}",
+            *(f"  {step}" for step in each.steps),
+            *(f"    {label}: {value}" for label, value in each.settings.items()),
+        ]
+        if qr and each.link:
+            # Fixed colours, so that the code is not inverted on a light terminal.
+            lines += (
+                typer.style(row, fg="bright_white", bg="black") for row in qr_text(each.link).splitlines()
+            )
+        typer.echo("\n".join(lines), err=err)
+
+    again = f"wellworn user setup {shlex.quote(name)} --token {token}"
+    if warning := address_warning(address):
+        typer.echo(f"\n{warning}", err=True)
+    if is_loopback(address):
+        typer.echo("Put HTTPS in front, or listen with --host. Then, for settings and QR codes:", err=True)
+        typer.echo(f"  {again} --address https://YOUR-HOST", err=True)
+    elif not qr and any(each.link for each in setups):
+        typer.echo(f"\nFor QR codes:\n  {again} --address {shlex.quote(address)} --qr", err=True)

@@ -1,5 +1,5 @@
 """The ingest service's routes, by sender."""
 
-from wellworn_ingest.routes import fixes, imports
+from wellworn_ingest.routes import fixes, imports, phones, uploads
 
-ROUTERS = (fixes.router, imports.router)
+ROUTERS = (fixes.router, phones.router, imports.router, uploads.router)

@@ -1,0 +1,47 @@
+"""OwnTracks in HTTP mode, on Android and iOS."""
+
+from wellworn_ingest.apps.fields import Fields, Unusable, as_list, as_object, first, number, parse_json, text
+from wellworn_ingest.apps.protocol import MAX_BATCH_BYTES, App, Heard, Message
+
+_UNSET_DEVICE = "device"  # in iOS's header. The topic then tells its phones apart.
+_APPLE_EPOCH_S = 978_307_200
+
+
+def _read(message: Message, heard: Heard) -> None:
+    header = message.headers.get("x-limit-d", _UNSET_DEVICE)
+    named = first(message.query, "device", "d") or (header if header != _UNSET_DEVICE else None)
+    heard.name_device(named)
+    if not message.content().strip():
+        return
+    for item in as_list(parse_json(message.content())):
+        with heard.counting_faults():
+            fields = as_object(item)
+            heard.name_device(named or _topic_device(fields) or fields.get("tid"))
+            match fields.get("_type"):
+                case "location":
+                    # Android's ping repeats the last fix, even in flight or with location off. At its own
+                    # `tst` it adds nothing; at `created_at` it would invent a stay.
+                    time, lat, lon = _time(fields, message), fields.get("lat"), fields.get("lon")
+                    heard.add_fix(time, lat=lat, lon=lon, accuracy_m=fields.get("acc"))
+                case "encrypted":
+                    raise Unusable("encrypted")
+                case str():
+                    pass  # a waypoint, transition or status is a sign of life, and no more
+                case _:
+                    raise Unusable
+
+
+def _topic_device(fields: Fields) -> str:
+    """Of owntracks/USER/DEVICE, which may go on with /event or the like."""
+    return "".join(text(fields.get("topic")).split("/", 3)[2:3])
+
+
+def _time(fields: Fields, message: Message) -> object:
+    """Overland's OwnTracks mode counts from 2001, and shows itself by a Basic header not in Base64."""
+    count = number(fields.get("tst"))
+    if count and count < 1.4e9 and message.headers.get("authorization", "").endswith(":"):
+        return str(count + _APPLE_EPOCH_S)
+    return fields.get("tst")
+
+
+APP = App("owntracks", "OwnTracks", ("POST",), _read, reply=b"[]", max_body_bytes=MAX_BATCH_BYTES)

@@ -1,0 +1,116 @@
+"""What the decoders share: a message in, and one report for each device out."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from wellworn.formats.records import Collector, GivenStay
+from wellworn_ingest.apps.fields import Fields, Unusable, epoch_s, first, number, parse_body, text
+from wellworn_ingest.intake import MAX_DEVICE_LENGTH, Report
+
+MAX_DEVICES_PER_MESSAGE = 8
+MAX_POINT_BYTES = 64 << 10
+MAX_BATCH_BYTES = 4 << 20  # Overland's largest batch is 600 kB, and OwnTracks may attach a photograph
+
+TOKEN_LIKE = re.compile(r"(?:ww)?[0-9a-f]{48,}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Message:
+    query: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes | None = b""  # None if it was over the limit
+
+    def content(self) -> bytes:
+        if self.body is None:
+            raise Unusable("too_large")
+        return self.body
+
+    def fields(self) -> Fields:
+        """Of the query string and the body together."""
+        return {**self.query, **parse_body(self.content())}
+
+
+class Heard:
+    """What one message told, by device."""
+
+    def __init__(self, device: str, token: str) -> None:
+        self._device, self._token = device, token
+        self._by_device: dict[str, Collector] = {}
+
+    def name_device(self, name: object) -> None:
+        """For all that follows. A token is never part of a name, and no name leaves it as it was."""
+        shown = text(name)[: 10 * MAX_DEVICE_LENGTH]
+        if (hidden := TOKEN_LIKE.sub("", shown.replace(self._token, ""))) != shown:
+            shown = hidden.strip(" -_.:/@")
+        shown = shown[:MAX_DEVICE_LENGTH].encode(errors="replace").decode()
+        if shown and shown not in self._by_device and len(self._by_device) >= MAX_DEVICES_PER_MESSAGE:
+            raise Unusable("too_many_devices")
+        self._device = shown or self._device
+
+    def add_fix(self, time: object, *, lat: object, lon: object, accuracy_m: object) -> None:
+        when, north, east = epoch_s(time), number(lat), number(lon)
+        if (north is None and lat is not None) or (east is None and lon is not None):
+            raise Unusable("unreadable_position")
+        if when is None and time is not None:
+            raise Unusable("unreadable_time")
+        self._points().add_fix(when, lat=north, lon=east, accuracy_m=number(accuracy_m))
+
+    def add_flat_fix(self, fields: Fields, *accuracy_names: str) -> None:
+        """Fields with no position at all are a heartbeat."""
+        lat, lon = first(fields, "lat", "latitude"), first(fields, "lon", "longitude", "lng")
+        if lat is not None or lon is not None:
+            time = first(fields, "timestamp", "tst", "time", "timeoffset")
+            self.add_fix(time, lat=lat, lon=lon, accuracy_m=first(fields, *accuracy_names))
+
+    def add_stay(self, stay: GivenStay) -> None:
+        self._points().add_stay(stay, self._device)
+
+    @contextmanager
+    def counting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except Unusable as fault:
+            self._points().skipped[fault.reason] += 1
+
+    def reports(self) -> list[Report]:
+        """At least one: a message with nothing in it still shows that the device is alive."""
+        reports = [_report(device, points) for device, points in self._by_device.items()]
+        return reports or [Report(self._device)]
+
+    def _points(self) -> Collector:
+        if self._device not in self._by_device:
+            self._by_device[self._device] = Collector(self._device)
+        return self._by_device[self._device]
+
+
+@dataclass(frozen=True)
+class App:
+    name: str
+    title: str
+    methods: tuple[str, ...]
+    read: Callable[[Message, Heard], None]
+    reply: bytes = b""  # JSON, if anything
+    max_body_bytes: int = MAX_POINT_BYTES
+    identifier: Callable[[Message], str] | None = None  # a device id that may hold the token
+
+    def decode(self, message: Message, token: str) -> list[Report]:
+        """Never raises, whatever the message holds."""
+        heard = Heard(self.name, token)
+        heard.name_device(first(message.query, "device", "d"))
+        with heard.counting_faults():
+            self.read(message, heard)
+        return heard.reports()
+
+
+def _report(device: str, points: Collector) -> Report:
+    report, unusable = Report(device), Counter[str]()
+    for records in points.drain():
+        unusable += records.skipped
+        if len(records.fixes):
+            report = replace(report, fixes=records.fixes)
+        if len(records.stays):
+            report = replace(report, stays=records.stays)
+    return replace(report, unusable=unusable)

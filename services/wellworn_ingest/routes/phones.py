@@ -1,0 +1,91 @@
+"""Tracker apps, each in its own protocol.
+
+On an error some delete the point, and others send it again for ever. So a message that can never be
+used gets success and is counted, and temporary trouble gets 503.
+"""
+
+import base64
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from wellworn.storage.accounts import user_of_token
+from wellworn.web.auth import gate_of
+from wellworn.web.bodies import read_body
+from wellworn_ingest.apps import APPS
+from wellworn_ingest.apps.fields import parse_query
+from wellworn_ingest.apps.protocol import TOKEN_LIKE, App, Message
+from wellworn_ingest.intake import TheIntake
+
+_DESCRIPTION = (
+    "The token may be the Bearer token, the Basic password, `?token=` or a further segment of the path. "
+    "What cannot be used gets success too, and is counted in `/v1/me/devices`."
+)
+
+router = APIRouter(tags=["phones"])
+
+
+def _receiver(app: App) -> Callable[..., Awaitable[Response]]:
+    async def receive(request: Request, intake: TheIntake) -> Response:
+        query = parse_query(request.scope["query_string"].decode(errors="replace"))
+        token, message = _token(request, query), None
+        if not token and app.identifier:  # the one case in which a body, a small one, is read for a stranger
+            message = await _message(request, query, app)
+            identifier = app.identifier(message)
+            token = found[0] if (found := TOKEN_LIKE.search(identifier)) else identifier
+        # An app's own idea of its user (`u`, a header, the Basic name, the body) counts for nothing.
+        identity = await gate_of(request).identify(token, query.get("user"), sending=True)
+        account = identity.required_account()
+        for report in app.decode(message or await _message(request, query, app), token):
+            await intake.take(account, report, app=app.name)
+        # A cache that answered a GET for us would swallow the point.
+        headers = {"Cache-Control": "no-store"}
+        return Response(app.reply, headers=headers, media_type="application/json" if app.reply else None)
+
+    return receive
+
+
+def _token(request: Request, query: Mapping[str, str]) -> str:
+    """A user's token wins over anything else, such as the password of a proxy."""
+    scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+    in_header = _basic_password(credentials) if scheme.lower() == "basic" else credentials
+    places = (in_header, query.get("token", ""), request.path_params.get("token", "").strip("/"))
+    given: list[str] = [token for place in places if (token := place.strip())]
+    return next(filter(user_of_token, given), given[0] if given else "")
+
+
+def _basic_password(credentials: str) -> str:
+    if credentials.endswith(":"):  # Overland's OwnTracks mode sends `TOKEN:` as it is
+        return credentials[:-1]
+    with suppress(ValueError):
+        return base64.b64decode(credentials).decode(errors="replace").rpartition(":")[2]
+    return ""
+
+
+async def _message(request: Request, query: Mapping[str, str], app: App) -> Message:
+    try:
+        return Message(query, request.headers, await read_body(request, app.max_body_bytes))
+    except HTTPException as refusal:
+        if refusal.status_code != 413:
+            raise
+        return Message(query, request.headers, None)
+
+
+for _app in APPS:
+    for _method in _app.methods:
+        router.add_api_route(
+            f"/v1/{_app.name}",
+            _receiver(_app),
+            methods=[_method],
+            summary=f"Receive from {_app.title}",
+            description=_DESCRIPTION,
+            response_class=Response,
+        )
+    # Also takes a final slash: an app may count a redirect as delivery.
+    router.add_api_route(
+        f"/v1/{_app.name}/{{token:path}}",
+        _receiver(_app),
+        methods=list(_app.methods),
+        include_in_schema=False,
+    )

@@ -1,0 +1,193 @@
+"""One history file or archive, uploaded as it is."""
+
+import asyncio
+import re
+import secrets
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+from weakref import WeakValueDictionary
+
+from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi.exceptions import RequestValidationError
+
+from wellworn.errors import Unavailable
+from wellworn.formats.sources import FailedFile, ReadOptions, read_paths
+from wellworn.storage.accounts import Account
+from wellworn.web.auth import Me
+from wellworn.web.bodies import MEBIBYTE, body_chunks
+from wellworn_ingest.intake import Intake, Report, TheIntake
+
+MAX_UPLOAD_BYTES = 4096 * MEBIBYTE
+MAX_UPLOADS_AT_ONCE = 3
+MAX_FAILURES_LISTED = 100
+_WAIT_FOR_TURN_S = 20
+_STALLED_AFTER_S = 60
+_STAYS_PER_REPORT = 2_000  # each takes a time zone look-up on the event loop
+
+# The readers' messages name the command's options. These are the route's words for them.
+_WORDING = (
+    ("--day-first or --month-first", "day_first=true or day_first=false"),
+    ("leave out --user, or ", ""),
+    (r"--(zone|column|encoding) (?=\S)", r"\1="),
+    ("--(zone|encoding)", r"the parameter \1"),
+)
+_PARAMETER = re.compile(r"\b(zone|day_first|column|encoding)=")
+_BODY = {"required": True, "content": {"application/octet-stream": {"schema": {"format": "binary"}}}}
+
+_Result = TypeVar("_Result")
+
+router = APIRouter(tags=["importing"])
+
+
+@dataclass(frozen=True)
+class Failure:
+    file: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int
+    already_known: int
+    skipped: dict[str, int]
+    failed: list[Failure]
+
+
+class Turns:
+    """Bounds the disk and memory that uploads take. No user holds more than one turn."""
+
+    def __init__(self, at_once: int = MAX_UPLOADS_AT_ONCE, patience_s: float = _WAIT_FOR_TURN_S) -> None:
+        self._free, self._patience_s = asyncio.Semaphore(at_once), patience_s
+        self._own: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def taken_by(self, user: str) -> AsyncIterator[None]:
+        async with AsyncExitStack() as held:
+            try:
+                async with asyncio.timeout(self._patience_s):
+                    await held.enter_async_context(self._own.setdefault(user, asyncio.Lock()))
+                    await held.enter_async_context(self._free)
+            except TimeoutError:
+                raise Unavailable("other uploads are still being read") from None
+            yield
+
+
+_TURNS = Turns()
+
+
+@router.post("/v1/import", openapi_extra={"requestBody": _BODY}, summary="Import a history file or archive")
+async def post_import(
+    request: Request,
+    account: Me,
+    intake: TheIntake,
+    name: Annotated[str, Query(max_length=255, description="The file's name")] = "upload",
+    zone: Annotated[str | None, Query(max_length=100, description="Of times that name none")] = None,
+    day_first: Annotated[bool | None, Query(description="How to read 01/02/2024")] = None,
+    column: Annotated[list[str] | None, Query(description="ROLE=HEADER, such as time=Recorded")] = None,
+    encoding: Annotated[str | None, Query(description="Of CSV that is not UTF-8")] = None,
+    id_prefix: Annotated[str, Query(max_length=100, description="Put before every place id")] = "",
+) -> Imported:
+    """The body is the file itself, of up to 4 GiB. The answer comes once all of it is processed.
+
+    Uploading again changes nothing. In an archive, one bad file does not stop the others.
+    """
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise HTTPException(415, "send the file itself as the body, not a form: curl --data-binary @FILE")
+    columns = dict(pair.partition("=")[::2] for pair in column or ())
+    options = ReadOptions(
+        zone or None, day_first, account.name, columns, encoding or ReadOptions.encoding, id_prefix
+    )
+    upload = _Upload(intake, account, name or "upload")
+    async with _TURNS.taken_by(account.id):
+        await upload.take(request, options)
+    return await upload.outcome()
+
+
+@dataclass
+class _Upload:
+    intake: Intake
+    account: Account
+    name: str
+    receipt: str = field(default_factory=lambda: secrets.token_hex(8))
+    has_records: bool = False
+    accepted: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    failed: dict[str, str] = field(default_factory=dict)
+    # All work on the file goes through one thread, so that deleting it comes last whatever happens.
+    thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
+
+    async def take(self, request: Request, options: ReadOptions) -> None:
+        async with AsyncExitStack() as stack:
+            stack.callback(self.thread.shutdown, wait=False)
+            try:
+                folder = Path(tempfile.mkdtemp(prefix="wellworn-"))
+                stack.push_async_callback(self._in_thread, shutil.rmtree, folder)
+                # Only the suffixes, which may tell the format, reach the file system.
+                suffixes = re.search(r"(\.\w{1,10}){1,2}\Z", self.name, re.ASCII)
+                path = folder / f"upload{suffixes[0] if suffixes else ''}"
+                await self._spool(request, path)
+            except OSError as error:
+                raise Unavailable(f"cannot hold the upload: {error.strerror}") from None
+            reports = self._read(path, options)
+            stack.push_async_callback(self._in_thread, reports.close)
+            while report := await self._in_thread(next, reports, None):
+                outcome = await self.intake.take(self.account, report, app="import", receipt=self.receipt)
+                self.accepted += outcome.accepted
+                self.skipped.update(outcome.rejected)
+
+    async def outcome(self) -> Imported:
+        failures = [Failure(*failure) for failure in self.failed.items()]
+        if failures and not self.has_records:
+            first = failures[0]
+            parameter = _PARAMETER.search(first.message)
+            fault = {"loc": (parameter[1],) if parameter else (), "msg": f"{first.file}: {first.message}"}
+            raise RequestValidationError([fault])
+        await self.intake.caught_up()
+        added = sum((await self.intake.histories.tally(self.account.id, self.receipt)).values())
+        return Imported(added, self.accepted - added, dict(+self.skipped), failures)
+
+    async def _spool(self, request: Request, path: Path) -> None:
+        chunks = body_chunks(request, MAX_UPLOAD_BYTES)
+        with path.open("wb") as file:
+            while True:
+                try:
+                    async with asyncio.timeout(_STALLED_AFTER_S):
+                        chunk = await anext(chunks, None)
+                except TimeoutError:
+                    raise HTTPException(408, f"no data came for {_STALLED_AFTER_S} s; upload again") from None
+                if chunk is None:
+                    return
+                await self._in_thread(file.write, chunk)
+
+    def _read(self, path: Path, options: ReadOptions) -> Generator[Report, None, None]:
+        for batch in read_paths([path], options):
+            if isinstance(batch, FailedFile):
+                self._note(batch, path)
+                continue
+            self.skipped.update(batch.skipped)
+            self.has_records |= batch.count > 0
+            if len(batch.fixes):
+                yield Report(batch.device, batch.fixes)
+            for start in range(0, max(len(batch.stays), len(batch.check_ins)), _STAYS_PER_REPORT):
+                part = slice(start, start + _STAYS_PER_REPORT)
+                yield Report(batch.device, stays=batch.stays[part], check_ins=batch.check_ins[part])
+
+    def _note(self, failure: FailedFile, path: Path) -> None:
+        file, message = (
+            text.replace(str(path), self.name).encode(errors="replace").decode()
+            for text in (failure.source, failure.message)
+        )
+        for option, parameter in _WORDING:
+            message = re.sub(option, parameter, message)
+        if len(self.failed) < MAX_FAILURES_LISTED:
+            self.failed.setdefault(file, message)
+
+    async def _in_thread(self, work: Callable[..., _Result], *arguments: Any) -> _Result:
+        return await asyncio.wrap_future(self.thread.submit(work, *arguments))
