@@ -1,0 +1,58 @@
+// Calls to the instance. The token travels in a header and never in a URL.
+
+import { el } from "./dom.js";
+import { session } from "./session.js";
+import { toast } from "./toast.js";
+import { sentence } from "./words.js";
+
+/** `status` is 0 when no answer came. */
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(sentence(message));
+    this.status = status;
+  }
+}
+
+export async function request(method, path, options = {}) {
+  const { query = {}, json, body, headers, signal, ingest, token = session.token } = options;
+  const url = new URL(((ingest && session.settings.ingest_url) || location.origin) + path);
+  for (const [name, value] of Object.entries(query)) {
+    if (value != null && value !== "") url.searchParams.set(name, value);
+  }
+  const answer = await fetch(url, {
+    method,
+    signal,
+    cache: "no-store",
+    body: json ? JSON.stringify(json) : body,
+    headers: {
+      ...(token && { Authorization: `Bearer ${token}` }),
+      ...(json && { "Content-Type": "application/json" }),
+      ...headers,
+    },
+  }).catch(() => {
+    signal?.throwIfAborted();
+    throw new Refusal(0, "cannot reach Wellworn. Check your connection.");
+  });
+  if (answer.ok) return answer;
+
+  if (answer.status === 401 && session.caller && token === session.token) {
+    session.end();
+    toast("Your token no longer works, so you have been signed out.");
+  }
+  const problem = await answer.json().catch(() => ({})); // a proxy's error page is not JSON
+  throw new Refusal(answer.status, problem.detail ?? `the server answered ${answer.status}.`);
+}
+
+export const send = async (method, path, options) => (await request(method, path, options)).json();
+
+export const get = (path, query, signal) => send("GET", path, { query, signal });
+
+export const features = async (path, query, signal) => (await get(path, query, signal)).features;
+
+export const getPlace = (id, signal) => get(`/v1/places/${encodeURIComponent(id)}`, {}, signal);
+
+export async function download(path, query, filename) {
+  const href = URL.createObjectURL(await (await request("GET", path, { query })).blob());
+  el("a", { href, download: filename }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,62 @@
+// Streets under the map, from image tiles or vector tiles.
+
+import { el } from "../dom.js";
+import { toast } from "../toast.js";
+import { map } from "./map.js";
+import { decodeTile } from "./mvt.js";
+import { paintTile } from "./streets.js";
+
+const TILE_PX = 256;
+const SOURCES_KEPT = 64;
+
+export function addBasemap({ url, vector, min_zoom = 0, max_zoom = map.getMaxZoom(), attribution }) {
+  const zooms = { minZoom: min_zoom, maxZoom: map.getMaxZoom() };
+  const layer = vector
+    ? new VectorTiles({ ...zooms, url, deepest: max_zoom })
+    : L.tileLayer(url, { ...zooms, maxNativeZoom: max_zoom });
+  layer.once("tileerror", () => toast("Some of the street map could not be loaded.")).addTo(map);
+
+  // Leaflet's own attribution control would take the text as markup.
+  const credit = L.control({ position: "bottomright" });
+  credit.onAdd = () => el("div.credit", {}, attribution);
+  if (attribution) credit.addTo(map);
+}
+
+/** Past the archive's deepest zoom, each tile draws its part of the deepest, so streets stay sharp. */
+const VectorTiles = L.GridLayer.extend({
+  initialize(options) {
+    L.setOptions(this, options);
+    this.sources = new Map();
+  },
+
+  createTile({ x, y, z }, done) {
+    const size = Math.round(TILE_PX * devicePixelRatio);
+    const canvas = el("canvas", { width: size, height: size });
+    const parts = 2 ** Math.max(0, z - this.options.deepest);
+    const source = { z: Math.min(z, this.options.deepest), x: Math.floor(x / parts), y: Math.floor(y / parts) };
+    this.load(L.Util.template(this.options.url, source))
+      .then((layers) => {
+        const pen = canvas.getContext("2d");
+        pen.scale(size / TILE_PX, size / TILE_PX);
+        pen.translate(-(x % parts) * TILE_PX, -(y % parts) * TILE_PX);
+        paintTile(pen, layers, TILE_PX * parts, z);
+      })
+      .then(() => done(null, canvas), (error) => done(error, canvas));
+    return canvas;
+  },
+
+  load(url) {
+    if (!this.sources.has(url)) {
+      if (this.sources.size >= SOURCES_KEPT) this.sources.delete(this.sources.keys().next().value);
+      this.sources.set(url, fetchTile(url));
+      this.sources.get(url).catch(() => this.sources.delete(url));
+    }
+    return this.sources.get(url);
+  },
+});
+
+async function fetchTile(url) {
+  const answer = await fetch(url);
+  if (!answer.ok) throw new Error(`The tile's server answered ${answer.status}.`);
+  return decodeTile(new Uint8Array(await answer.arrayBuffer()));
+}

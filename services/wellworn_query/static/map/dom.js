@@ -1,0 +1,27 @@
+// Builds elements. Strings only ever become text nodes, so no name can turn into markup.
+
+/** `el("a.row.first", { href, onclick }, "text", child)`. Children that are false, null or "" are left out. */
+export function el(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.assign(element.style, value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  fill(element, children);
+  return element;
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+}
+
+export const byId = (id) => document.getElementById(id);
+
+/** The address of a view. It holds ids and dates, never a token or a position. */
+export function linkTo(view, parameters = {}) {
+  const query = new URLSearchParams(parameters).toString();
+  return query ? `#${view}?${query}` : `#${view}`;
+}

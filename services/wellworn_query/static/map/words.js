@@ -1,0 +1,36 @@
+// Values as people read them.
+
+export const UNNAMED = "Unnamed place";
+
+export const nameOf = ({ properties }) => properties.name || `Unnamed ${properties.scale}`;
+
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const kindOf = ({ properties }) => sentence((properties.category || properties.scale).replaceAll("_", " "));
+
+export const count = (number, one, many = `${one}s`) => `${number.toLocaleString()} ${number === 1 ? one : many}`;
+
+export const facts = (...parts) => parts.filter(Boolean).join(" · ");
+
+export function duration(seconds) {
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 60) return `${minutes} min`;
+  return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
+}
+
+export function distance(metres) {
+  if (metres < 995) return `${Math.round(metres / 10) * 10} m`;
+  return `${(metres / 1000).toLocaleString([], { maximumFractionDigits: metres < 10_000 ? 1 : 0 })} km`;
+}
+
+/** By this device's clock, unless given another zone. */
+export const clock = (time, timeZone) =>
+  new Date(time).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", timeZone });
+
+export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+/** `{ too_old: 2 }` as "2 too old". */
+export const tally = (counts) =>
+  Object.entries(counts)
+    .map(([reason, number]) => `${number.toLocaleString()} ${reason.replaceAll("_", " ")}`)
+    .join(", ");
