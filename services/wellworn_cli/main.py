@@ -7,7 +7,19 @@ import typer
 
 from wellworn.errors import InvalidInput, Unavailable
 from wellworn.versions import NewerFormat
-from wellworn_cli.commands import catalog, demo, evaluate, importing, model, serve, simulate, stays, up, user
+from wellworn_cli.commands import (
+    backup,
+    catalog,
+    demo,
+    evaluate,
+    importing,
+    model,
+    serve,
+    simulate,
+    stays,
+    up,
+    user,
+)
 
 app = typer.Typer(
     help="Learn where to go from where people really went.",
@@ -24,7 +36,7 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
 
 _add("Run", demo.demo, up.up, serve.serve)
 _add("Feed", importing.import_, catalog.catalog, simulate.simulate)
-_add("Operate", model.status, model.rebuild, catalog.place)
+_add("Operate", model.status, model.rebuild, catalog.place, backup.backup, backup.restore)
 _add("Study", stays.stays, evaluate.evaluate)
 app.add_typer(user.app, name="user", rich_help_panel="Operate")
 

@@ -11,6 +11,7 @@ from wellworn.errors import InvalidInput
 from wellworn.geo import Box, Circle
 from wellworn.times import DAY_S
 from wellworn.tracking.fixes import FIX, Fixes, screen_fixes
+from wellworn.tracking.records import STAY_RECORD
 from wellworn.tracking.screening import screen_stays
 from wellworn.tracking.stays import STAY, CheckIn, Stays
 from wellworn.versions import FORMAT, refuse_newer
@@ -113,11 +114,11 @@ class EventStay(msgspec.Struct, frozen=True):
     flags: int
 
     @classmethod
-    def all_of(cls, stays: Stays) -> list[Self]:
-        return [cls(*row) for row in stays.tolist()]
+    def unpacked(cls, record: bytes) -> Self:
+        return cls(*STAY_RECORD.unpack(record))
 
     def packed(self) -> bytes:
-        return np.array([msgspec.structs.astuple(self)], STAY).tobytes()
+        return STAY_RECORD.pack(*msgspec.structs.astuple(self))
 
 
 class EventTrip(msgspec.Struct, frozen=True):

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from tests.integration.phone import CAFE, MUSEUM, PARK, Phone
+from tests.integration.phone import CAFE, MUSEUM, PARK, Phone, packed
 from tests.tracks import DAY, HOUR, NOON, stay, tour
 from wellworn.errors import Unavailable
 from wellworn.events import Departure
@@ -63,6 +63,19 @@ async def test_writers_that_race_lose_nothing(phone):
     assert (await phone.stays()).tolist() == detect_stays(fixes).tolist()
 
 
+async def test_batches_that_arrive_together_share_one_write(phone):
+    fixes = tour(NOON, [CAFE, MUSEUM])
+    await phone.record(*(phone.batch([fix]) for fix in reversed(fixes)))
+    assert (await phone.spots(), len(phone.events)) == ([CAFE, MUSEUM], 1)
+
+
+async def test_writers_that_take_turns_notice_each_other(phone):
+    fixes, recorders = tour(NOON, [CAFE, MUSEUM, PARK]), [phone.new_recorder(), phone.new_recorder()]
+    for number, fix in enumerate(fixes):
+        await recorders[number // 3 % 2].record_all([phone.batch([fix])])
+    assert (await phone.stays()).tolist() == detect_stays(packed(fixes)).tolist()
+
+
 async def test_the_events_add_up_to_the_stored_stays(phone):
     for batch in disordered(noisy_days(5), np.random.default_rng(5)):
         await phone.send(batch)
@@ -101,8 +114,8 @@ async def test_raw_fixes_are_kept_for_a_week_and_stays_for_good(phone, database)
         key.split(b":")[2]: await database.call("TTL", key)
         for key in await database.call("KEYS", f"*{phone.id}*")
     }
-    assert lifetimes[b"fixes"] == pytest.approx(7 * DAY, abs=60)
-    assert lifetimes[b"day"] == pytest.approx(7 * DAY, abs=60)
+    assert 7 * DAY - 60 < lifetimes[b"fixes"] < 7 * DAY + 15 * 60
+    assert lifetimes[b"day"] == pytest.approx(lifetimes[b"fixes"], abs=2)
     assert lifetimes[b"stays"] == -1
 
 

@@ -1,12 +1,10 @@
 """Fills an embedded instance with simulated travellers before it opens its port."""
 
 import asyncio
-import threading
-from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import typer
 
@@ -14,6 +12,7 @@ from wellworn.errors import InvalidInput
 from wellworn.settings import load_settings
 from wellworn.web.serving import bind, serve, url_of
 from wellworn_cli.client import Client
+from wellworn_cli.local.children import in_background
 from wellworn_cli.local.embedded import open_embedded
 from wellworn_cli.local.folder import Addresses, DataFolder
 from wellworn_cli.local.instance import with_private_redis
@@ -22,8 +21,6 @@ from wellworn_cli.simulating import Simulation, name_of
 
 _TRAVELLERS, _DAYS, _SEED = 72, 10, 1
 _SETTINGS = {"simulated": True, "public_aggregates": True, "rebuild_interval_s": 120}
-
-_Result = TypeVar("_Result")
 
 
 async def run_demo(data: Path, port: int) -> None:
@@ -38,7 +35,7 @@ async def run_demo(data: Path, port: int) -> None:
                 backstage.listen()
                 client = Client(Addresses(url_of(backstage), url_of(backstage)), folder.admin_token())
                 simulation = Simulation(client, travellers=_TRAVELLERS, seed=_SEED)
-                filling = _in_background(partial(_fill, client, simulation))
+                filling = in_background(partial(_fill, client, simulation))
                 await serve(embedded.app, backstage, embedded.watch(), _until(filling))
             if not filling.done():
                 return  # stopped by a signal
@@ -56,7 +53,7 @@ async def run_demo(data: Path, port: int) -> None:
                 err=True,
             )
             await serve(
-                embedded.app, public, embedded.watch(), _until(_in_background(simulation.send_present))
+                embedded.app, public, embedded.watch(), _until(in_background(simulation.send_present))
             )
 
 
@@ -77,20 +74,5 @@ def _fill(client: Client, simulation: Simulation) -> str:
     return str(client.query("POST", "/v1/me/token", user=name_of(0)).json()["token"])
 
 
-def _in_background(work: Callable[[], _Result]) -> Future[_Result]:
-    """On a daemon thread, which cannot hold up the exit as an executor's would."""
-    outcome: Future[_Result] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return outcome
-
-
-async def _until(outcome: Future[_Result]) -> None:
+async def _until(outcome: Future[Any]) -> None:
     await asyncio.wrap_future(outcome)

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
 
 from fastapi import FastAPI
 
@@ -52,7 +51,7 @@ async def open_embedded(settings: Settings) -> AsyncIterator[Embedded]:
             """Nothing is acknowledged here before it is recorded."""
 
         routers = [*wellworn_ingest.routes.ROUTERS, *wellworn_query.service.ROUTERS]
-        app = create_app("Wellworn", routers, ready=[partial(database.call, "PING")])
+        app = create_app("Wellworn", routers, ready=[database.check])
         app.state.gate = Gate(database, settings)
         app.state.intake = Intake(database, recorder.record_all, caught_up)
         app.state.context = context = Context(database, submit, settings)

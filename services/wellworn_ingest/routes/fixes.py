@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Request
+import msgspec
+from fastapi import APIRouter, Request, Response
 from pydantic import AwareDatetime, Field
 
 from wellworn.errors import InvalidInput
@@ -52,8 +53,8 @@ _FIXES = JsonBody(FixBatch, MAX_BODY_BYTES)
 _VISITS = JsonBody(VisitBatch, MAX_BODY_BYTES)
 
 
-@router.post("/v1/fixes", openapi_extra=_FIXES.openapi, summary="Send GPS fixes")
-async def post_fixes(request: Request, account: Sender, intake: TheIntake) -> Outcome:
+@router.post("/v1/fixes", openapi_extra=_FIXES.openapi, response_model=Outcome, summary="Send GPS fixes")
+async def post_fixes(request: Request, account: Sender, intake: TheIntake) -> Response:
     """In any order, and as often as you like. Impossible fixes are counted by reason; the rest are kept.
 
     The answer comes once they are durable. After a 503, send the batch again.
@@ -65,7 +66,8 @@ async def post_fixes(request: Request, account: Sender, intake: TheIntake) -> Ou
         lon=[fix.lon for fix in batch.fixes],
         accuracy_m=[fix.accuracy_m or 0 for fix in batch.fixes],
     )
-    return await intake.take(account, Report(batch.device or "", fixes, unusable=unusable), app="api")
+    outcome = await intake.take(account, Report(batch.device or "", fixes, unusable=unusable), app="api")
+    return Response(msgspec.json.encode(outcome), media_type="application/json")
 
 
 @router.post("/v1/visits", openapi_extra=_VISITS.openapi, summary="Check in at known places")

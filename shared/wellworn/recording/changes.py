@@ -17,20 +17,18 @@ from wellworn.tracking.trips import TRIP_GAP_S, trip_numbers
 async def describe(
     histories: Histories, user: str, revision: int, *, removed: list[bytes], added: list[bytes]
 ) -> TripsChanged:
-    before, after = EventStay.all_of(join_records(removed)), EventStay.all_of(join_records(added))
+    before, after = list(map(EventStay.unpacked, removed)), list(map(EventStay.unpacked, added))
     grew = len(before) == len(after) == 1 and before[0].arrived == after[0].arrived and after[0].flags & OPEN
     recut = None if grew else await _recut(histories, user, removed, added)
     return TripsChanged(user=user, revision=revision, removed=before, added=after, recut=recut)
 
 
-def change_writes(change: TripsChanged, *, removed: list[bytes], added: list[bytes]) -> Iterator[Command]:
+def stay_writes(change: TripsChanged, *, removed: list[bytes], added: list[bytes]) -> Iterator[Command]:
     user = change.user
     if removed:
         yield "ZREM", keys.stays(user), *removed
     for stay, record in zip(change.added, added, strict=True):
         yield "ZADD", keys.stays(user), stay.arrived, record
-    yield "HSET", keys.account(user), "revision", change.revision
-    yield "HSET", keys.outbox(user), change.revision, change.encode()
 
 
 async def _recut(histories: Histories, user: str, removed: list[bytes], added: list[bytes]) -> Recut:

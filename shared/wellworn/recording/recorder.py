@@ -1,10 +1,10 @@
 """Applies each entry exactly as if it were applied once, however often it is repeated or interrupted."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -18,9 +18,8 @@ from wellworn.events import (
     Erasure,
     Registration,
     SendChanges,
-    TripsChanged,
 )
-from wellworn.recording.changes import change_writes, describe
+from wellworn.recording.commits import Commits
 from wellworn.recording.erasing import Mark, covered_stays, without_erased
 from wellworn.settings import Settings
 from wellworn.storage import keys
@@ -29,10 +28,10 @@ from wellworn.storage.database import Command, Database
 from wellworn.storage.devices import report_write
 from wellworn.storage.histories import Histories
 from wellworn.storage.models import Models
-from wellworn.storage.tracks import RedisTrack, days_field, tracks_of
+from wellworn.storage.tracks import tracks_of
 from wellworn.times import DAY_S, MINUTE_S
 from wellworn.tracking.detector import detect_stays
-from wellworn.tracking.fixes import in_order, no_fixes
+from wellworn.tracking.fixes import FIX, in_order, no_fixes
 from wellworn.tracking.ledger import add_fixes, split_by_day
 from wellworn.tracking.records import join_records, split_records
 from wellworn.tracking.stays import CHECK_IN, STAY, StayRules, has_flag, name_key
@@ -40,32 +39,13 @@ from wellworn.tracking.stays import CHECK_IN, STAY, StayRules, has_flag, name_ke
 # One write to Redis, and one event, covers this much at most: an import never holds up the phones.
 _DAYS_PER_WRITE = 16
 _STAYS_PER_WRITE = 500
+_JOINED_BYTES = 50_000
 _RECEIPT_TTL_S = DAY_S
-
-
-@dataclass(frozen=True)
-class _Head:
-    """What is read of a user before a change, and must be unchanged when it is stored."""
-
-    user: str
-    writes_so_far: bytes
-    revision: int
-    packed_days: bytes | None
-    outbox: dict[int, bytes]
-    marks: list[Mark]
-
-
-@dataclass(frozen=True)
-class _Plan:
-    writes: list[Command]
-    removed: list[bytes]
-    added: list[bytes] = field(default_factory=list)
-    relies_on: list[str] = field(default_factory=list)  # keys that must not expire meanwhile
 
 
 class Recorder:
     def __init__(self, database: Database, send_changes: SendChanges, settings: Settings) -> None:
-        self._database, self._send_changes = database, send_changes
+        self._database, self._commits = database, Commits(database, send_changes)
         self._accounts, self._histories, self._models = (
             Accounts(database),
             Histories(database),
@@ -73,6 +53,7 @@ class Recorder:
         )
         self._rules = StayRules(radius_m=settings.stay_radius_m, min_stay_s=settings.stay_minutes * MINUTE_S)
         self._retention_s = settings.raw_retention_days * DAY_S
+        self._expiry_step_s = math.ceil(self._retention_s / 1000)  # so that few writes need to move an expiry
         self._mark_ttl_s = settings.log_retention_s + 2 * DAY_S
         # Keeps one user's entries in order, and from undoing each other's work.
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -88,7 +69,7 @@ class Recorder:
         """
         by_user: dict[str, list[Entry]] = {}
         for entry in entries:
-            by_user.setdefault(entry.user, []).append(entry)
+            _append_or_join(by_user.setdefault(entry.user, []), entry)
         turns = (self._record_user(user, own, ahead_of_log) for user, own in by_user.items())
         for outcome in await asyncio.gather(*turns, return_exceptions=True):
             if outcome is not None:
@@ -113,23 +94,27 @@ class Recorder:
                         await self._models.nudge(erased=True)
 
     async def _add(self, given: Batch) -> None:
-        key = name_key(given.device)
-        while head := await self._head(given.user, key):
+        while head := await self._commits.head(given.user):
             batch = without_erased(given, head.marks) if head.marks else given
-            track = RedisTrack(self._database, head.user, key, head.packed_days)
+            track = await self._commits.track(head, name_key(batch.device))
             change = await add_fixes(track, batch.fixes, self._rules)
             new_stays = await self._histories.unknown_among(head.user, split_records(batch.packed_stays))
+            expires_at = (
+                math.ceil((time.time() + self._retention_s) / self._expiry_step_s) * self._expiry_step_s
+            )
             writes = [
                 report_write(head.user, batch.device, app=batch.app, at=batch.at),
-                *track.writes(change, expires_at=time.time() + self._retention_s),
+                *track.writes(change, expires_at=expires_at),
                 *_tally_writes(batch, change.added_fixes, new_stays),
             ]
-            plan = _Plan(
-                writes, sorted(-change.stays), sorted({*(+change.stays), *new_stays}), track.relied_on()
-            )
-            if await self._commit(head, plan):
+            added = change.added.union(new_stays)
+            if await self._commits.commit(
+                head, writes, removed=change.removed, added=added, relies_on=track.relied_on()
+            ):
+                track.move_on(change, expires_at=expires_at)
+                self._commits.remember(head)
                 metrics.FIXES_ADDED.inc(change.added_fixes)
-                if plan.added:
+                if added:
                     metrics.FIX_TO_STAY_SECONDS.observe(time.time() - batch.at)
                 return
         metrics.RECORDS_SKIPPED.labels("fixes", "user_deleted").inc()
@@ -137,10 +122,10 @@ class Recorder:
     async def _erase(self, erasure: Erasure, *, settles: bool) -> None:
         """Drops all raw fixes too: detecting again around the hole could infer the erased stay from it."""
         user = erasure.user
-        while head := await self._head(user, 0):
+        while head := await self._commits.head(user, fresh=True):
             mark = next((mark for mark in head.marks if mark.erasure == erasure), Mark(erasure, [], False))
             if mark.settled:
-                await self._publish(user, head.outbox)
+                await self._commits.publish(head)
                 return
             stays = await self._histories.stays(user)
             doomed = stays[covered_stays(erasure, stays)]
@@ -156,53 +141,27 @@ class Recorder:
             forgotten = spans if erasure.box or erasure.circle else [*spans, (erasure.since, erasure.until)]
             for track in await tracks_of(self._database, user):
                 writes += await track.erasing_writes(forgotten)
-            if await self._commit(head, _Plan(writes, split_records(doomed.tobytes()))) and done:
+            if await self._commits.commit(head, writes, removed=split_records(doomed.tobytes())) and done:
                 return
 
-    async def _head(self, user: str, track: int) -> _Head | None:
-        (writes_so_far, revision, packed_days), outbox, marks = await self._database.call_all(
-            [
-                ("HMGET", keys.account(user), "writes", "revision", days_field(track)),
-                ("HGETALL", keys.outbox(user)),
-                ("GET", keys.erasures(user)),
-            ]
-        )
-        if writes_so_far is None:
-            return None
-        events = {int(number): event for number, event in outbox.items()}
-        marks = msgspec.msgpack.decode(marks, type=list[Mark]) if marks else []
-        return _Head(user, writes_so_far, int(revision), packed_days, events, marks)
 
-    async def _commit(self, head: _Head, plan: _Plan) -> bool:
-        """1. Store fixes, stays, revision and event together. 2. Publish the event. 3. Forget it.
-
-        A crash after 1 leaves the event in the outbox, and the replay publishes it. Returns False, with
-        nothing changed, if another writer came between.
-        """
-        account, outbox, change = keys.account(head.user), head.outbox, None
-        writes = [("HINCRBY", account, "writes", 1), *plan.writes]
-        if plan.removed or plan.added:
-            change = await describe(
-                self._histories, head.user, head.revision + 1, removed=plan.removed, added=plan.added
-            )
-            writes += change_writes(change, removed=plan.removed, added=plan.added)
-            outbox = outbox | {change.revision: change.encode()}
-        if not await self._database.write_if(
-            account, "writes", head.writes_so_far, writes, plan.relies_on
-        ):  # 1
-            return False
-        if change:
-            _count(change)
-        await self._publish(head.user, outbox)
-        return True
-
-    async def _publish(self, user: str, outbox: dict[int, bytes]) -> None:
-        if outbox:
-            await self._send_changes(user, [outbox[number] for number in sorted(outbox)])  # 2
-            await self._database.call("HDEL", keys.outbox(user), *outbox)  # 3
+def _append_or_join(entries: list[Entry], entry: Entry) -> None:
+    """A phone that comes back online sends thousands of fixes one by one; together they cost one write."""
+    match entries[-1:], entry:
+        case [Batch() as last], Batch() as batch if (
+            last.device == batch.device
+            and not (last.packed_stays or batch.packed_stays or last.receipt or batch.receipt)
+            and len(last.packed_fixes) < _JOINED_BYTES
+        ):
+            entries[-1] = msgspec.structs.replace(batch, packed_fixes=last.packed_fixes + batch.packed_fixes)
+        case _:
+            entries.append(entry)
 
 
 def _parts(batch: Batch) -> Iterator[Batch]:
+    if not batch.packed_stays and len(batch.packed_fixes) <= _DAYS_PER_WRITE * FIX.itemsize:
+        yield batch
+        return
     days = list(split_by_day(in_order(batch.fixes)).values())
     for start in range(0, len(days), _DAYS_PER_WRITE):
         packed = b"".join(day.tobytes() for day in days[start : start + _DAYS_PER_WRITE])
@@ -221,10 +180,3 @@ def _tally_writes(batch: Batch, fixes: int, stays: list[bytes]) -> Iterator[Comm
         for kind, count in (+Counter(fixes=fixes, stays=len(stays) - check_ins, visits=check_ins)).items():
             yield "HINCRBY", key, kind, count
         yield "EXPIRE", key, _RECEIPT_TTL_S
-
-
-def _count(change: TripsChanged) -> None:
-    if change.recut:
-        begun = {stay.arrived for stay in change.added} - {stay.arrived for stay in change.removed}
-        metrics.STAYS_FOUND.inc(len(begun))
-        metrics.TRIPS_FOUND.inc(sum(trip.started in begun for trip in change.recut.trips))

@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
-from redis.asyncio import Redis
+import msgpack
+from redis.asyncio import Redis, RedisCluster
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
-from redis.exceptions import RedisError
+from redis.exceptions import RedisClusterException, RedisError
 
 from wellworn.errors import InvalidInput, Unavailable
 from wellworn.grouping import Grouper
@@ -18,23 +19,20 @@ from wellworn.versions import FORMAT, refuse_newer
 Argument = str | bytes | int | float
 Command = tuple[Argument, ...]  # a command's name, its key, and its other arguments
 
+_FAILURES = (RedisError, RedisClusterException, OSError)
 _TIMEOUT_S = 5
+_CLUSTER = "+cluster"  # as in redis+cluster://host:port
 
-# ARGV: a field of the first key, if any, and the value that it must have, how many keys must exist, and then
-# each command as its length, its name, the number of its key and its arguments.
 _COMPARE_AND_SET = """
-if ARGV[1] ~= '' and redis.call('HGET', KEYS[1], ARGV[1]) ~= ARGV[2] then return 0 end
-for key = 1, tonumber(ARGV[3]) do
-  if redis.call('EXISTS', KEYS[key]) == 0 then return 0 end
-end
-local at = 4
-while at <= #ARGV do
-  local last = at + tonumber(ARGV[at])
-  redis.call(ARGV[at + 1], KEYS[tonumber(ARGV[at + 2])], unpack(ARGV, at + 3, last))
-  at = last + 1
-end
+local field, expected, existing, writes = unpack(cmsgpack.unpack(ARGV[1]))
+if field ~= '' and redis.call('HGET', KEYS[1], field) ~= expected then return 0 end
+if redis.call('EXISTS', unpack(KEYS, 1, existing)) < existing then return 0 end
+for _, write in ipairs(writes) do redis.call(unpack(write)) end
 return 1
 """
+# One argument in place of dozens, each of which costs redis-py a microsecond. Redis's own decoder
+# knows only MessagePack's older string type, which msgspec does not write.
+_PACKER = msgpack.Packer(use_bin_type=False)
 
 
 class Database:
@@ -44,9 +42,10 @@ class Database:
     """
 
     def __init__(self, url: str) -> None:
+        scheme, _, rest = url.partition(":")
         try:
-            self._redis = Redis.from_url(
-                url,
+            self._redis = (RedisCluster if _CLUSTER in scheme else Redis).from_url(
+                f"{scheme.replace(_CLUSTER, '')}:{rest}",
                 socket_timeout=_TIMEOUT_S,
                 socket_connect_timeout=_TIMEOUT_S,
                 retry=Retry(NoBackoff(), 1),  # the first use after Redis restarts finds a dead connection
@@ -71,17 +70,38 @@ class Database:
     ) -> bool:
         """Runs all of `writes` if a hash's field is as expected and no `existing` key is gone, else none.
 
-        All keys must share a hash tag.
+        All keys must share a hash tag, and a command may have some thousands of arguments at most.
         """
-        numbers = {name: number for number, name in enumerate([key, *existing], start=1)}
-        arguments: list[Argument] = [field, expected, len(numbers)]
-        for name, target, *rest in writes:
-            arguments += [len(rest) + 2, name, numbers.setdefault(str(target), len(numbers) + 1), *rest]
-        return bool(await self.call("EVAL", _COMPARE_AND_SET, len(numbers), *numbers, *arguments))
+        names: dict[Argument, None] = dict.fromkeys([key, *existing])
+        expected = expected if isinstance(expected, bytes) else str(expected)
+        packed = _PACKER.pack((field, expected, len(names), writes))
+        names |= {write[1]: None for write in writes}
+        return bool(await self.call("EVAL", _COMPARE_AND_SET, len(names), *names, packed))
 
     async def write_while(self, key: str, writes: Sequence[Command]) -> bool:
         """Runs all of `writes` if `key` exists, else none."""
         return await self.write_if(key, "", "", writes)
+
+    async def call_everywhere(self, *command: Argument) -> list[Any]:
+        """For commands without a key: one reply from each primary, always in the same order."""
+        try:
+            if not isinstance(self._redis, RedisCluster):
+                return [await self._redis.execute_command(*command)]  # type: ignore[no-untyped-call]
+            await self._redis.initialize()
+            nodes = sorted(self._redis.get_primaries(), key=lambda node: node.name)
+            return [await self._redis.execute_command(*command, target_nodes=node) for node in nodes]
+        except _FAILURES as error:
+            raise _unavailable(error) from None
+
+    async def keys_matching(self, pattern: str) -> AsyncIterator[str]:
+        try:
+            async for key in self._redis.scan_iter(match=pattern, count=1000):
+                yield key.decode()
+        except _FAILURES as error:
+            raise _unavailable(error) from None
+
+    async def check(self) -> None:
+        await self.call("GET", keys.FORMAT)
 
     async def _execute(self, commands: list[Command]) -> list[Any]:
         pipeline = self._redis.pipeline(transaction=False)
@@ -89,8 +109,8 @@ class Database:
             pipeline.execute_command(*command)
         try:
             results = await pipeline.execute(raise_on_error=False)
-        except (RedisError, OSError) as error:
-            raise _unavailable(error) from error
+        except _FAILURES as error:
+            raise _unavailable(error) from None
         return [_unavailable(result) if isinstance(result, Exception) else result for result in results]
 
     async def close(self) -> None:
@@ -108,6 +128,10 @@ async def open_database(url: str) -> AsyncIterator[Database]:
     """Connects, and refuses data that a later release wrote."""
     database = Database(url)
     try:
+        if await database.call("EXISTS", keys.RESTORING):
+            raise Unavailable(
+                "a restore is under way, or was interrupted; run `wellworn restore --replace` again"
+            )
         if (stored := await database.call("GET", keys.FORMAT)) is None:
             await database.call("SETNX", keys.FORMAT, FORMAT)
         else:

@@ -1,6 +1,7 @@
 """Every Redis key. Keys that change together share a hash tag, the part in braces."""
 
 FORMAT = "ww:format"
+RESTORING = "ww:restoring"  # exists from the start of a restore to its end
 USERS = "ww:users"  # hash: name to user id
 
 CATALOG_STATE = "ww:{catalog}:state"  # hash: revision

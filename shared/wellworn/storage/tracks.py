@@ -10,7 +10,6 @@ from wellworn.tracking.fixes import FIX, Fixes
 from wellworn.tracking.ledger import NO_MINUTES, Day, TrackChange, without_minutes
 
 _DAY_NUMBER = np.dtype("<u2")
-_DAY_FIELDS = ("entry", "exit", "last_time", "closed", "unfinished", "expired_minutes")
 _DAYS_FIELD_PREFIX = "days:"
 
 
@@ -20,7 +19,7 @@ def days_field(track: int) -> str:
 
 
 class RedisTrack:
-    """A `ledger.StoredTrack` for one attempt at a change: it reads each record once."""
+    """A `ledger.StoredTrack` that reads each record once. A compare-and-set shows that it was current."""
 
     def __init__(self, database: Database, user: str, key: int, packed_days: bytes | None) -> None:
         self._database, self._user = database, user
@@ -28,6 +27,7 @@ class RedisTrack:
         self.days: list[int] = np.frombuffer(packed_days or b"", _DAY_NUMBER).tolist()
         self._records: dict[int, Day | None] = {}
         self._minutes: dict[int, bytes] = {}
+        self._expires_at: dict[int, int] = {}
 
     async def day(self, number: int) -> Day | None:
         await self._load(number)
@@ -48,7 +48,7 @@ class RedisTrack:
         if number in self.days:
             (entry, exit, last_time, *rest), minutes = await self._database.call_all(
                 [
-                    ("HMGET", keys.day(self._user, self.key, number), *_DAY_FIELDS),
+                    ("HMGET", keys.day(self._user, self.key, number), *Day._fields),
                     ("HGET", keys.minutes(self._user, self.key), number),
                 ]
             )
@@ -80,22 +80,33 @@ class RedisTrack:
                 )
         return writes
 
-    def writes(self, change: TrackChange, *, expires_at: float) -> Iterator[Command]:
+    def writes(self, change: TrackChange, *, expires_at: int) -> Iterator[Command]:
         if change.days != self.days:
             packed_days = np.array(change.days, _DAY_NUMBER).tobytes()
             yield "HSET", keys.account(self._user), days_field(self.key), packed_days
         for number, record in change.records.items():
-            old = self._records.get(number)
-            for name in _DAY_FIELDS:
-                if old is None or getattr(old, name) != getattr(record, name):
-                    yield "HSET", keys.day(self._user, self.key, number), name, getattr(record, name)
+            old = self._records.get(number) or (None,) * len(record)
+            fields = zip(Day._fields, record, old, strict=True)
+            if changed := [item for name, value, was in fields if value != was for item in (name, value)]:
+                yield "HSET", keys.day(self._user, self.key, number), *changed
         for number, raw in change.raw.items():
             fixes_key = keys.fixes(self._user, self.key, number)
             yield "APPEND" if raw.appends else "SET", fixes_key, raw.fixes.tobytes()
             if raw.minutes != self._minutes[number]:
                 yield "HSET", keys.minutes(self._user, self.key), number, raw.minutes
-            for key in (fixes_key, keys.day(self._user, self.key, number)):
-                yield "PEXPIREAT", key, int(expires_at * 1000)
+            if not raw.appends or self._expires_at.get(number) != expires_at:
+                yield "EXPIREAT", fixes_key, expires_at
+                yield "EXPIREAT", keys.day(self._user, self.key, number), expires_at
+
+    def move_on(self, change: TrackChange, *, expires_at: int) -> None:
+        """After the change is stored, keeps just what appending to the last day needs."""
+        self.days = change.days
+        last = self.days[-1] if self.days else 0
+        if raw := change.raw.get(last):
+            self._records, self._minutes = {last: change.records[last]}, {last: raw.minutes}
+            self._expires_at = {last: expires_at}
+        else:
+            self._records, self._minutes, self._expires_at = {}, {}, {}
 
 
 async def tracks_of(database: Database, user: str) -> list[RedisTrack]:

@@ -9,10 +9,9 @@ fixes in those minutes count as already known.
 """
 
 from bisect import bisect_left, bisect_right, insort
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Protocol
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -27,8 +26,7 @@ _MINUTES_A_DAY = DAY_S // MINUTE_S
 NO_MINUTES = bytes(_MINUTES_A_DAY // 8)
 
 
-@dataclass(frozen=True)
-class Day:
+class Day(NamedTuple):
     """What is kept beside a day's raw fixes, and expires with them."""
 
     entry: bytes  # detector state before the day's first fix
@@ -51,8 +49,7 @@ class StoredTrack(Protocol):
     async def minutes(self, number: int) -> bytes: ...
 
 
-@dataclass(frozen=True)
-class RawWrite:
+class RawWrite(NamedTuple):
     fixes: Fixes
     appends: bool
     minutes: bytes
@@ -65,7 +62,8 @@ class TrackChange:
     days: list[int]
     records: dict[int, Day] = field(default_factory=dict)
     raw: dict[int, RawWrite] = field(default_factory=dict)
-    stays: Counter[bytes] = field(default_factory=Counter)  # packed stay: above 0 if added, below if removed
+    removed: set[bytes] = field(default_factory=set)  # packed stays
+    added: set[bytes] = field(default_factory=set)
     added_fixes: int = 0
 
 
@@ -76,9 +74,13 @@ async def add_fixes(track: StoredTrack, fixes: Fixes, rules: StayRules) -> Track
 
 
 def split_by_day(ordered: Fixes) -> dict[int, Fixes]:
+    if not len(ordered):
+        return {}
+    if (first := ordered["time"].item(0) // DAY_S) == _last(ordered) // DAY_S:
+        return {first: ordered}
     numbers = ordered["time"] // DAY_S
-    starts = np.flatnonzero(np.r_[True, numbers[1:] != numbers[:-1]])[: len(ordered)]
-    return dict(zip(numbers[starts].tolist(), np.split(ordered, starts[1:]), strict=False))
+    starts = np.flatnonzero(np.diff(numbers, prepend=-1))
+    return dict(zip(numbers[starts].tolist(), np.split(ordered, starts[1:]), strict=True))
 
 
 def without_minutes(minutes: bytes, number: int, spans: Sequence[tuple[int, int]]) -> bytes:
@@ -94,6 +96,7 @@ class _Redetection:
     def __init__(self, track: StoredTrack, rules: StayRules) -> None:
         self.track, self.rules = track, rules
         self.change = TrackChange(days=list(track.days))
+        self._before: dict[int, Day] = {}
         self.new_entries: dict[int, bytes] = {}  # days that must start over from another state
 
     async def run(self, arriving: dict[int, Fixes]) -> None:
@@ -102,8 +105,9 @@ class _Redetection:
             number = waiting.pop(0)
             old = await self._day(number)
             start = old or await self._blank_day(number)
-            fresh = arriving.get(number, no_fixes())
-            fresh = fresh[~_bits(start.expired_minutes)[_minute(fresh)]]
+            fresh = arriving[number] if number in arriving else no_fixes()
+            if start.expired_minutes != NO_MINUTES:
+                fresh = fresh[~_bits(start.expired_minutes)[_minute(fresh)]]
             new = await self._detect(number, start, self.new_entries.get(number, start.entry), fresh)
             if new is None:
                 continue
@@ -111,12 +115,14 @@ class _Redetection:
                 await self._enter(number)
             following = await self._continuation(number, start.exit)
             if following is None:
-                new = replace(new, unfinished=self._packed(detector.unfinished(new.exit, self.rules)))
+                new = new._replace(unfinished=self._packed(detector.unfinished(new.exit, self.rules)))
             elif new.exit != start.exit:
                 self.new_entries[following] = new.exit
                 if following not in waiting:
                     insort(waiting, following)
             self._put(number, start, new)
+        before, after = _stays_of(self._before.values()), _stays_of(self.change.records.values())
+        self.change.removed, self.change.added = before - after, after - before
 
     async def _detect(self, number: int, day: Day, entry: bytes, fresh: Fixes) -> Day | None:
         """The day with `fresh` added and starting from `entry`, or None if that changes nothing."""
@@ -126,9 +132,11 @@ class _Redetection:
             await self._store_raw(number, fresh, added=len(fresh), appends=day.last_time > 0)
             state, closed = detector.advance(day.exit, fresh, self.rules)
             closed_so_far = day.closed + self._packed(closed)
-            return replace(day, exit=state, last_time=_last(fresh), closed=closed_so_far, unfinished=b"")
+            return Day(entry, state, _last(fresh), closed_so_far, b"", day.expired_minutes)
 
         stored = await self.track.fixes(number)
+        if not len(stored):
+            return None  # it expired just now, so the change will be refused and made again
         merged = in_order(np.concatenate([stored, fresh]))
         if merged.tobytes() != stored.tobytes():
             await self._store_raw(number, merged, added=len(merged) - len(stored), appends=False)
@@ -138,9 +146,9 @@ class _Redetection:
         return Day(entry, state, _last(merged), self._packed(closed), b"", day.expired_minutes)
 
     async def _store_raw(self, number: int, fixes: Fixes, *, added: int, appends: bool) -> None:
-        covered = _bits(await self.track.minutes(number))
-        covered[_minute(fixes)] = True
-        self.change.raw[number] = RawWrite(fixes, appends, np.packbits(covered).tobytes())
+        self.change.raw[number] = RawWrite(
+            fixes, appends, _with_minutes(await self.track.minutes(number), fixes)
+        )
         self.change.added_fixes += added
 
     async def _day(self, number: int) -> Day | None:
@@ -161,7 +169,7 @@ class _Redetection:
     async def _enter(self, number: int) -> None:
         """A new day takes over the provisional stays of the day before it."""
         if (previous := await self._previous(number)) and previous[1].unfinished:
-            self._put(*previous, replace(previous[1], unfinished=b""))
+            self._put(*previous, previous[1]._replace(unfinished=b""))
         if number not in self.change.days:
             insort(self.change.days, number)
 
@@ -176,17 +184,31 @@ class _Redetection:
         return None
 
     def _put(self, number: int, old: Day, new: Day) -> None:
-        self.change.stays.subtract(split_records(old.closed + old.unfinished))
-        self.change.stays.update(split_records(new.closed + new.unfinished))
+        self._before.setdefault(number, old)
         self.change.records[number] = new
 
     def _packed(self, stays: Stays) -> bytes:
+        if not len(stays):
+            return b""
         stays["track"] = self.track.key
         return stays.tobytes()
 
 
+def _stays_of(days: Iterable[Day]) -> set[bytes]:
+    return {record for day in days for record in split_records(day.closed + day.unfinished)}
+
+
+def _with_minutes(minutes: bytes, fixes: Fixes) -> bytes:
+    if len(fixes) == 1:  # the usual batch, for which NumPy's overhead would be most of the cost
+        byte, bit = divmod(_last(fixes) % DAY_S // MINUTE_S, 8)
+        return minutes[:byte] + bytes([minutes[byte] | 0x80 >> bit]) + minutes[byte + 1 :]
+    covered = _bits(minutes)
+    covered[_minute(fixes)] = True
+    return np.packbits(covered).tobytes()
+
+
 def _bits(minutes: bytes) -> Mask:
-    return np.unpackbits(np.frombuffer(minutes, np.uint8)).astype(bool)
+    return np.unpackbits(np.frombuffer(minutes, np.uint8)).view(bool)
 
 
 def _minute(fixes: Fixes) -> Ints:
@@ -194,4 +216,4 @@ def _minute(fixes: Fixes) -> Ints:
 
 
 def _last(fixes: Fixes) -> int:
-    return int(fixes["time"][-1])
+    return int(fixes["time"].item(-1))

@@ -2,16 +2,22 @@
 
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from functools import cache
 from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI, Response
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from fastapi.telemetry import TelemetryConfig
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Histogram, generate_latest
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wellworn import metrics
+from wellworn.web.express import Express
 from wellworn.web.problems import Problem, answer_errors_as_problems
 
 Check = Callable[[], Awaitable[object]]  # raises `Unavailable` to fail
+
+# FastAPI's spans and logs would record URLs, which hold positions and some phones' tokens.
+_NO_TELEMETRY = TelemetryConfig(tracing=False, metrics=False, logs=False, auto_configure=False)
 
 
 def create_app(
@@ -21,8 +27,11 @@ def create_app(
     ready: Sequence[Check] = (),
     healthy: Sequence[Check] = (),
 ) -> FastAPI:
-    app = FastAPI(title=title, version=version("wellworn"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title=title, version=version("wellworn"), docs_url=None, redoc_url=None, telemetry=_NO_TELEMETRY
+    )
     answer_errors_as_problems(app)
+    app.add_middleware(Express, routers)
     app.add_middleware(_Measured)
     for router in routers:
         app.include_router(
@@ -48,6 +57,11 @@ def create_app(
     return app
 
 
+@cache
+def _series(route: str, status: int) -> tuple[Counter, Histogram]:
+    return metrics.REQUESTS.labels(route, status), metrics.REQUEST_SECONDS.labels(route)
+
+
 class _Measured:
     """Counts and times requests by their route's template, so that a caller cannot invent labels."""
 
@@ -60,9 +74,9 @@ class _Measured:
         began, answered = time.perf_counter(), False
 
         def count(status: int) -> None:
-            route = getattr(scope.get("route"), "path", "other")
-            metrics.REQUESTS.labels(route, status).inc()
-            metrics.REQUEST_SECONDS.labels(route).observe(time.perf_counter() - began)
+            counter, histogram = _series(getattr(scope.get("route"), "path", "other"), status)
+            counter.inc()
+            histogram.observe(time.perf_counter() - began)
 
         async def watched(message: Message) -> None:
             nonlocal answered

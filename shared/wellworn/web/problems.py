@@ -14,6 +14,7 @@ from wellworn.errors import Conflict, InvalidInput, NotFound, Unavailable
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SOON = {"Retry-After": "5"}
+EXPECTED_ERRORS = (RequestValidationError, HTTPException, InvalidInput, Unavailable)
 _MAX_FAULTS_SHOWN = 10
 
 
@@ -38,11 +39,15 @@ def problem(
 
 
 def answer_errors_as_problems(app: FastAPI) -> None:
-    for kind in (RequestValidationError, HTTPException, InvalidInput, Unavailable, Exception):
+    for kind in (*EXPECTED_ERRORS, Exception):
         app.add_exception_handler(kind, _answer)
 
 
 async def _answer(_: Request, error: Exception) -> JSONResponse:
+    return problem_for(error)
+
+
+def problem_for(error: Exception) -> JSONResponse:
     match error:
         case RequestValidationError():
             faults = [

@@ -1,6 +1,7 @@
 """Runs a service's HTTP app beside its background work, until it is told to stop."""
 
 import asyncio
+import gc
 import signal
 import socket
 from collections.abc import Coroutine, Iterator
@@ -44,6 +45,12 @@ class _Server(uvicorn.Server):
         yield
 
 
+def _calm_the_collector() -> None:
+    """By default it walks every object of NumPy, SciPy and Numba many times a second under load."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 async def serve(app: FastAPI, listener: socket.socket, *background: Coroutine[Any, Any, None]) -> None:
     """Returns on a signal, or when a background task does. A task that fails takes the service with it."""
     config = uvicorn.Config(
@@ -55,6 +62,7 @@ async def serve(app: FastAPI, listener: socket.socket, *background: Coroutine[An
         timeout_graceful_shutdown=_GRACE_S,
         timeout_keep_alive=75,  # longer than clients and proxies keep an idle connection
     )
+    _calm_the_collector()
     server = _Server(config)
     app.state.is_stopping = lambda: server.should_exit  # for answers that would otherwise never end
     answering = asyncio.create_task(server.serve([listener]))
