@@ -31,9 +31,7 @@ def reconcile(stays: Stays) -> Timeline:
     is_check_in = has_flag(ordered, CHECK_IN)
     spans, left_behind = ordered[~is_check_in], ordered[:0]
     if _tangled(spans):
-        points = unit_vectors(spans["lat"], spans["lon"])
-        contradicted = _contradicted(spans, points)
-        spans, left_behind = _joined(spans[~contradicted], points[~contradicted]), spans[contradicted]
+        spans, left_behind = _untangle(spans)
     spans["flags"][:-1] &= ~np.uint8(OPEN)  # a later stay has ended them
     if is_check_in.any():
         spans = _sorted_distinct(np.concatenate([spans, ordered[is_check_in]]))
@@ -58,11 +56,23 @@ def _tangled(stays: Stays) -> bool:
     return bool((gaps_s < 0).any() or (np.linalg.norm(after - before, axis=1) <= _SAME_SPOT).any())
 
 
-def _contradicted(stays: Stays, points: Floats) -> Mask:
+def _untangle(stays: Stays) -> Timeline:
+    """Only the records that touch another go through the slow loops."""
+    points = unit_vectors(stays["lat"], stays["lon"])
+    touches = stays["arrived"][1:] - np.maximum.accumulate(stays["left"][:-1]) <= _TOUCHING_S
+    alone = ~(np.r_[touches, False] | np.r_[False, touches])
+    lost = np.zeros(len(stays), dtype=bool)
+    lost[~alone] = _contradicted(stays[~alone], points[~alone], _never_moves(stays, points)[~alone])
+    to_join = ~(alone | lost)
+    settled = np.concatenate([stays[alone], _joined(stays[to_join], points[to_join])])
+    return Timeline(settled[np.argsort(settled["arrived"], kind="stable")], stays[lost])
+
+
+def _contradicted(stays: Stays, points: Floats, never_moves: Mask) -> Mask:
     """The loser of each contradiction: the stay of a device that never moves, or else the longer."""
     arrived, left, track = (stays[field].tolist() for field in ("arrived", "left", "track"))
     lasted_s = (stays["left"] - stays["arrived"]).tolist()
-    doubt = list(zip(_never_moves(stays, points).tolist(), lasted_s, strict=True))
+    doubt = list(zip(never_moves.tolist(), lasted_s, strict=True))
     spots = points.tolist()
 
     def contradict(earlier: int, later: int) -> bool:

@@ -17,7 +17,7 @@ from wellworn.tracking.stays import StayRules
 _STRIDE_IN_RADII = 0.5  # a change of position that is movement, not jitter
 _PATH_STRIDES = 3
 _QUICKEST_ERRAND_S = MINUTE_S
-_SUDDEN_S = 2 * MINUTE_S
+_SUDDEN_S = 2 * MINUTE_S  # with fixes this close together, a real departure would have left a path
 _BRISK_WALK_M_S = 2.0
 _GETAWAY_M_S = 25.0  # from a standstill; a path that begins faster needs twice the strides
 _NEXT_DOOR_IN_RADII = 3.0
@@ -38,6 +38,8 @@ def judge_excursion(
 ) -> tuple[Verdict, int]:
     """Reads on from `first`, and gives the verdict with the index of the sample that settled it."""
     far_m, stride_m = FAR_IN_RADII * rules.radius_m, _STRIDE_IN_RADII * rules.radius_m
+
+    # How the excursion began.
     set_out, first_point = samples[first]["time"], row(points, first)
     first_m, first_s = apart_m(centre, first_point), set_out - dwell["left"]
     on_foot = first_m <= far_m + _BRISK_WALK_M_S * first_s
@@ -45,6 +47,8 @@ def judge_excursion(
     stopped = has_stopped(dwell)
     jumped = stopped and not on_foot and first_s <= _SUDDEN_S
     path_strides = _PATH_STRIDES * (2 if jumped and first_m > far_m + _GETAWAY_M_S * first_s else 1)
+
+    # What it has shown so far.
     strides, stride_ended_m = 0, 0.0
     went_far = walked = lingered = False
     only_echo = True
@@ -58,14 +62,13 @@ def judge_excursion(
         if index > first:
             step_m = apart_m(row(points, index - 1), point)
             silence_s = sample["time"] - end_of(samples[index - 1])
-            if (
-                ((jumped and strides < _PATH_STRIDES) or only_echo)
-                and silence_s > rules.min_stay_s / 2
-                and away_m < step_m
-            ):
+            # The phone fell silent on a bounce if it wakes nearer to the dwell than to where it bounced.
+            bounced = only_echo or (jumped and strides < _PATH_STRIDES)
+            if bounced and silence_s > rules.min_stay_s / 2 and away_m < step_m:
                 return Verdict.STRAYED, index
             # Someone who has settled just outside the radius is not back because a fix drifts over its rim.
             if away_m <= (stride_m if lingered and step_m <= rules.radius_m else rules.radius_m):
+                # Going straight elsewhere and falling silent there is leaving, but one stray ends no stay.
                 slept_away = first_s < rules.min_stay_s <= silence_s
                 believed = index > first + 1 or not is_stay(dwell, rules)
                 return Verdict.LEFT if slept_away and believed else Verdict.STAYED, index

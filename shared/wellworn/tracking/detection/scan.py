@@ -6,6 +6,7 @@ mean position replaces the anchor, which lies on the way in and so at the rim of
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from wellworn.arrays import Floats
 from wellworn.tracking.detection.dwell import (
@@ -26,7 +27,9 @@ from wellworn.tracking.stays import OPEN, STAY, StayRules, Stays
 
 
 @njit()
-def scan(under_way: Samples, samples: Samples, rules: StayRules, at_end: bool) -> tuple[Stays, Samples]:
+def scan(
+    under_way: NDArray[np.void], samples: Samples, rules: StayRules, at_end: bool
+) -> tuple[Stays, Samples]:
     """The stays that have ended, and the samples that are still undecided.
 
     `under_way` is an array of one dwell: the stay in progress, or zeros. It is updated in place.
