@@ -1,14 +1,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint format
+.PHONY: demo install test test-browser test-alerts chaos bench lint format
 
 demo: $(READY)
 	$(BIN)/wellworn demo
 
+install: $(READY)
+
 test: $(READY)
 	$(BIN)/pytest
+
+# Needs `chromium` on PATH.
+test-browser: $(READY)
+	$(BIN)/pytest tests/browser
+
+# Needs `promtool` on PATH.
+test-alerts:
+	promtool check config deploy/prometheus/prometheus.yml
+	promtool test rules deploy/prometheus/alerts.test.yml
+
+chaos: $(READY)
+	$(BIN)/pytest -m chaos -s tests/faults
+
+bench: $(READY)
+	$(INSTALL) '.[peers]'
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -20,7 +39,7 @@ format: $(READY)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-$(READY): pyproject.toml
+$(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(INSTALL) '.[dev]'
 	touch $@

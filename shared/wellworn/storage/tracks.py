@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from wellworn.storage import keys
-from wellworn.storage.database import Command, Database
+from wellworn.storage.database import Argument, Command, Database
 from wellworn.tracking.fixes import FIX, Fixes
 from wellworn.tracking.ledger import NO_MINUTES, Day, TrackChange, without_minutes
 
@@ -85,8 +85,8 @@ class RedisTrack:
             packed_days = np.array(change.days, _DAY_NUMBER).tobytes()
             yield "HSET", keys.account(self._user), days_field(self.key), packed_days
         for number, record in change.records.items():
-            old = self._records.get(number) or (None,) * len(record)
-            fields = zip(Day._fields, record, old, strict=True)
+            old: Sequence[object] = self._records.get(number) or (None,) * len(record)
+            fields: Iterator[tuple[str, Argument, object]] = zip(Day._fields, record, old, strict=True)
             if changed := [item for name, value, was in fields if value != was for item in (name, value)]:
                 yield "HSET", keys.day(self._user, self.key, number), *changed
         for number, raw in change.raw.items():
