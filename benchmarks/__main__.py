@@ -1,0 +1,81 @@
+"""Runs benchmarks by name, and prints their figures as Markdown."""
+
+import logging
+import os
+import platform
+import signal
+import tempfile
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import psutil
+import typer
+import uvloop
+
+from benchmarks.measures import live, queries
+from benchmarks.rig.lab import Lab, Skipped
+from benchmarks.rig.processes import Failed
+from benchmarks.rig.report import size
+from wellworn.errors import InvalidInput
+
+BENCHMARKS: dict[str, Callable[[Lab], Awaitable[None]]] = {
+    "ingest": live.ingest,
+    "trips": live.trips,
+    "queries": queries.queries,
+    "large-queries": queries.large_queries,
+}
+
+
+def main(
+    names: Annotated[
+        list[str] | None, typer.Argument(help=f"Any of {', '.join(BENCHMARKS)}. Without one, all.")
+    ] = None,
+    datasets: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="WELLWORN_DATASETS",
+            exists=True,
+            file_okay=False,
+            help="Holds GeoLife's <user>/Trajectory folders, or geolife/fixes.parquet.",
+        ),
+    ] = None,
+    rounds: Annotated[int, typer.Option(min=1, help="Each figure is the median of so many.")] = 3,
+    quick: Annotated[bool, typer.Option("--quick", help="Smaller work, for tuning.")] = False,
+) -> None:
+    """Measure Wellworn beside its peers and its frameworks' floors, on private servers."""
+    if unknown := set(names or ()) - set(BENCHMARKS):
+        raise typer.BadParameter(f"there is no benchmark {min(unknown)!r}; use {', '.join(BENCHMARKS)}")
+    logging.getLogger("aiokafka").setLevel(logging.ERROR)  # it warns of every login without TLS
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
+    with tempfile.TemporaryDirectory(prefix="wellworn-bench-") as folder, ExitStack() as closing:
+        lab = Lab(Path(folder), datasets, rounds, quick, closing)
+        succeeded = uvloop.run(_run(lab, names or list(BENCHMARKS)))
+    machine = f"{os.cpu_count()} cores and {size(psutil.virtual_memory().total)}"
+    typer.echo(
+        f"Medians of {rounds}{' quick' * quick} rounds, on {machine}, Python {platform.python_version()}.\n"
+    )
+    typer.echo(lab.report.markdown())
+    raise typer.Exit(0 if succeeded else 1)
+
+
+async def _run(lab: Lab, names: Sequence[str]) -> bool:
+    """One benchmark's failure does not cost the others' figures."""
+    succeeded = True
+    for name in names:
+        began = time.monotonic()
+        try:
+            await BENCHMARKS[name](lab)
+            typer.echo(f"{name}: done in {time.monotonic() - began:.0f} s", err=True)
+        except Skipped as reason:
+            typer.echo(f"{name}: skipped, as {reason}", err=True)
+        except (Failed, InvalidInput, TimeoutError) as error:
+            typer.echo(f"{name}: FAILED: {error!r}", err=True)
+            succeeded = False
+    return succeeded
+
+
+if __name__ == "__main__":
+    typer.run(main)

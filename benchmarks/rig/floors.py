@@ -1,0 +1,64 @@
+"""The frameworks doing nothing. Each runs as a process: `python -m benchmarks.rig.floors NAME ...`."""
+
+from typing import Any
+
+import faust
+import typer
+import uvloop
+from fastapi import FastAPI, Response
+
+from wellworn.settings import load_settings
+from wellworn.web.serving import bind, serve
+from wellworn_cli.local.servers import LOOPBACK
+
+cli = typer.Typer()
+
+
+@cli.command()
+def http(port: int) -> None:
+    """Started as Wellworn's services are, with no middleware, parameter, body or answer to handle."""
+    app = FastAPI(openapi_url=None)
+
+    @app.api_route("/{_:path}", methods=["GET", "POST"])
+    async def empty() -> Response:
+        return Response()
+
+    with bind(LOOPBACK, port) as listener:
+        uvloop.run(serve(app, listener))
+
+
+@cli.command()
+def agent(records: int) -> None:
+    """Only counts, and prints a line after every so many records."""
+    settings = load_settings()
+
+    async def count(stream: Any) -> None:
+        seen = 0
+        async for _ in stream:
+            seen += 1
+            if seen % records == 0:
+                print(f"counted {seen}.", flush=True)
+
+    async def run() -> None:
+        assert settings.kafka_password
+        app = faust.App(
+            f"{settings.kafka_prefix}empty",
+            broker=f"kafka://{settings.kafka_servers}",
+            broker_credentials=faust.SASLCredentials(
+                username=settings.kafka_username, password=settings.kafka_password.get_secret_value()
+            ),
+            stream_recovery_delay=0,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            web_enabled=False,
+            datadir=settings.cache_dir / "faust",
+        )
+        app.agent(app.topic(settings.fixes_topic, key_serializer="raw", value_serializer="raw"))(count)
+        await app.start()
+        await app.wait_until_stopped()
+
+    uvloop.run(run())
+
+
+if __name__ == "__main__":
+    cli()

@@ -1,0 +1,100 @@
+"""Child processes whose CPU time can be read. One that dies fails the benchmark: nothing restarts it."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import psutil
+from prometheus_client.parser import text_string_to_metric_families
+
+from benchmarks.rig.timing import Stopwatch, Timing
+from wellworn.settings import PREFIX
+from wellworn_cli.local.servers import LOOPBACK
+
+Command = Sequence[str | Path]
+
+WELLWORN: Command = (sys.executable, "-m", "wellworn_cli")
+_PATIENCE_S = 300
+
+
+class Failed(Exception):
+    """The work was not done right, so its speed means nothing."""
+
+
+@dataclass(frozen=True)
+class Process:
+    child: subprocess.Popen[bytes]
+    log_file: Path
+    port: int
+
+    def cpu_s(self) -> float:
+        times = psutil.Process(self.child.pid).cpu_times()
+        return times.user + times.system
+
+    async def until(self, condition: Callable[[], Awaitable[object]]) -> None:
+        deadline = time.monotonic() + _PATIENCE_S
+        while not await condition():
+            if self.child.poll() is not None or time.monotonic() > deadline:
+                raise Failed(f"{self.log_file.stem} ended or stalled: {self.log_file.read_text()[-2000:]}")
+            await asyncio.sleep(0.02)
+
+    async def call(self, method: str, target: str, token: str = "none", body: bytes = b"") -> httpx.Response:
+        """For setting up and checking, not for load."""
+        async with httpx.AsyncClient(trust_env=False, verify=False, timeout=_PATIENCE_S) as client:
+            answer = await client.request(
+                method,
+                f"http://{LOOPBACK}:{self.port}{target}",
+                headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
+                content=body,
+            )
+        if not answer.is_success:
+            raise Failed(f"status {answer.status_code} for {method} {target}: {answer.text}")
+        return answer
+
+    async def is_ready(self) -> bool:
+        try:
+            return bool(await self.call("GET", "/readyz"))
+        except (httpx.TransportError, Failed):
+            return False
+
+    async def metric(self, name: str) -> float:
+        families = text_string_to_metric_families((await self.call("GET", "/metrics")).text)
+        return sum(each.value for family in families for each in family.samples if each.name == name)
+
+
+def environment(settings: Mapping[str, str]) -> dict[str, str]:
+    """No setting is inherited but the cache, so that no benchmark can reach an instance in use."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(PREFIX) or k == f"{PREFIX}CACHE_DIR"}
+    return kept | {f"{PREFIX}{name.upper()}": value for name, value in settings.items()}
+
+
+@contextmanager
+def started(
+    command: Command, log_file: Path, settings: Mapping[str, str], port: int = 0, cwd: Path | None = None
+) -> Iterator[Process]:
+    with log_file.open("wb") as log:
+        child = subprocess.Popen(command, env=environment(settings), cwd=cwd, stdout=log, stderr=log)
+    try:
+        yield Process(child, log_file, port)
+    finally:
+        child.terminate()
+        try:
+            child.wait(30)
+        finally:
+            child.kill()
+
+
+def run_whole(command: Command, count: int = 1, **settings: str) -> tuple[Timing, str]:
+    """From the interpreter's start to its exit. Also gives the standard output."""
+    watch = Stopwatch(lambda: os.times().children_user + os.times().children_system)
+    done = subprocess.run(command, env=environment(settings), capture_output=True, text=True, timeout=900)
+    if done.returncode:
+        raise Failed(f"{' '.join(map(str, command))} failed: {done.stderr[-2000:]}")
+    return watch.read(count), done.stdout
