@@ -96,7 +96,8 @@ async def post_import(
 ) -> Imported:
     """The body is the file itself, of up to 4 GiB. The answer comes once all of it is processed.
 
-    Uploading again changes nothing. In an archive, one bad file does not stop the others.
+    Uploading again changes nothing. In an archive, one bad file does not stop the others, and the
+    first 100 that fail are listed.
     """
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise HTTPException(415, "send the file itself as the body, not a form: curl --data-binary @FILE")

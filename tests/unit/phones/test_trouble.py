@@ -1,5 +1,6 @@
 """The routes while something is in the way, with stand-ins for the gate and the intake."""
 
+import asyncio
 import tempfile
 from types import SimpleNamespace
 
@@ -56,6 +57,16 @@ async def test_an_upload_that_outgrows_the_limit_is_cut_off(client, tmp_path, mo
     monkeypatch.setattr(uploads, "MAX_UPLOAD_BYTES", 2500)
     answer = await client.post("/v1/import", content=chunks())
     assert (answer.status_code, len(sent), list(tmp_path.iterdir())) == (413, 3, [])
+
+
+async def test_an_upload_that_stalls_gives_up_its_turn(client, tmp_path, monkeypatch):
+    async def chunks():
+        yield b"time,lat,lon"
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(uploads, "_STALLED_AFTER_S", 0.01)
+    answer = await client.post("/v1/import", content=chunks())
+    assert (answer.status_code, list(tmp_path.iterdir())) == (408, [])
 
 
 async def test_uploads_take_turns_and_no_user_holds_two():
