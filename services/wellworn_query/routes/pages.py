@@ -108,7 +108,7 @@ def _policy(*, connect: str = "", images: str = "") -> str:
 
 
 def _source(url: str) -> str:
-    """A URL's origin as a policy names it. A policy cannot spell an IPv6 address, so there the port must do."""
+    """A URL's origin as a policy names it. It cannot spell an IPv6 address, so there the port must do."""
     parts = urlsplit(url)
     host = re.sub(r"^.*\}[^.]*", "*", parts.hostname or "")  # a tile template's rotating subdomain
     port = f":{parts.port}" if parts.port else ""

@@ -5,11 +5,12 @@ import { session } from "./session.js";
 import { toast } from "./toast.js";
 import { sentence } from "./words.js";
 
-/** `status` is 0 when no answer came. */
-export class Refusal extends Error {
-  constructor(status, message) {
-    super(sentence(message));
+/** `status` is 0 when no answer came. `advice` is the message without the name of the parameter at fault. */
+class Refusal extends Error {
+  constructor(status, { detail = `the server answered ${status}.`, errors = [] }) {
+    super(sentence(detail));
     this.status = status;
+    this.advice = errors[0]?.message ?? this.message;
   }
 }
 
@@ -31,7 +32,7 @@ export async function request(method, path, options = {}) {
     },
   }).catch(() => {
     signal?.throwIfAborted();
-    throw new Refusal(0, "cannot reach Wellworn. Check your connection.");
+    throw new Refusal(0, { detail: "cannot reach Wellworn. Check your connection." });
   });
   if (answer.ok) return answer;
 
@@ -40,7 +41,7 @@ export async function request(method, path, options = {}) {
     toast("Your token no longer works, so you have been signed out.");
   }
   const problem = await answer.json().catch(() => ({})); // a proxy's error page is not JSON
-  throw new Refusal(answer.status, problem.detail ?? `the server answered ${answer.status}.`);
+  throw new Refusal(answer.status, problem);
 }
 
 export const send = async (method, path, options) => (await request(method, path, options)).json();

@@ -5,16 +5,17 @@ import { byId } from "../dom.js";
 import { session } from "../session.js";
 import { addBasemap } from "./basemap.js";
 import { addGraticule } from "./graticule.js";
-import { FINEST_ZOOM, fit, map, positionOf, viewQuery } from "./map.js";
+import { FINEST_ZOOM, fit, map, positionOf, viewBox } from "./map.js";
 import { drawPins, placePin } from "./pins.js";
 import { drawRelief } from "./relief.js";
 import { drawRoutes, drawTrails } from "./routes.js";
 
 const GROUND_PLACES = 200;
-const GROUND_TRAILS = 120;
+const GROUND_TRAILS = 70;
 const GROUND_PADDING = 0.3;
 const FIRST_PLACES = 30;
 const CITY_ZOOM = 5;
+const GROUND_OF_PLACES_FROM_ZOOM = 10; // further out, the ground is made of cities
 
 const areas = L.layerGroup().addTo(map);
 let scene = { pins: [], routes: [] };
@@ -88,8 +89,9 @@ async function goToBestCity() {
 async function loadGround() {
   groundLoad?.abort();
   const { signal } = (groundLoad = new AbortController());
+  const zoom = map.getZoom() < GROUND_OF_PLACES_FROM_ZOOM ? CITY_ZOOM : FINEST_ZOOM;
   const load = (path, limit) =>
-    session.seesPlaces ? quietly(features(path, { ...viewQuery(GROUND_PADDING), limit }, signal)) : [];
+    session.seesPlaces ? quietly(features(path, { bbox: viewBox(GROUND_PADDING), zoom, limit }, signal)) : [];
   const [places, trails] = await Promise.all([load("/v1/places", GROUND_PLACES), load("/v1/sequences", GROUND_TRAILS)]);
   if (signal.aborted) return;
   groundPlaces = places;

@@ -1,12 +1,15 @@
 // Markers, with labels set so that they cover neither each other nor a pin.
 
-import { el, linkTo } from "../dom.js";
+import { byId, el, linkTo } from "../dom.js";
 import { nameOf } from "../words.js";
 import { map, positionOf } from "./map.js";
 
 const MAJOR = { radius: 14, font: "700 13px" };
 const MINOR = { radius: 5, font: "400 11.5px" };
-const LABEL = { height: 16, maxWidth: 170, gap: 3 };
+const APART_PX = 24;
+const ANGLES = Array.from({ length: 12 }, (_, hour) => (hour * Math.PI) / 6);
+const SIDESTEPS = [0, 6, 12, 18, 25].flatMap((px) => ANGLES.map((angle) => [px * Math.cos(angle), px * Math.sin(angle)]));
+const LABEL = { height: 16, maxWidth: 200, gap: 3 };
 
 const layer = L.layerGroup().addTo(map);
 const ruler = document.createElement("canvas").getContext("2d");
@@ -22,23 +25,50 @@ export const placePin = (place, more) => ({
 
 export const rankedPins = (places, tone) => places.map((place, rank) => placePin(place, { mark: `${rank + 1}`, tone }));
 
-/** The earlier a pin, the higher it lies and the better its label's chance. */
+export const extentOf = (place) => ({ position: positionOf(place), radius_m: place.properties.radius_m, tone: "top" });
+
+/** Pins with a mark come first and always show. The earlier a pin, the better its chance of a label. */
 export function drawPins(pins) {
   layer.clearLayers();
-  const spots = pins.map((pin) => ({ ...map.latLngToContainerPoint(pin.position), ...(pin.mark ? MAJOR : MINOR) }));
-  const taken = spots.filter((_, index) => pins[index].mark).map(discOf);
-  const dots = spots.filter((_, index) => !pins[index].mark).map(discOf);
-  pins.forEach((pin, index) => {
-    const box = pin.label && freeBox(pin.label, spots[index], pin.mark ? taken : [...taken, ...dots]);
-    if (box) taken.push(box);
-    const icon = L.divIcon({ html: pinElement(pin, spots[index], box), className: "", iconSize: [0, 0] });
-    // The list beside the map is the way to every pin by keyboard.
-    L.marker(pin.position, { icon, keyboard: false, zIndexOffset: 1000 * (pins.length - index) }).addTo(layer);
+  const marked = [];
+  for (const pin of pins.filter((each) => each.mark)) marked.push({ pin, ...MAJOR, ...clearSpot(pointOf(pin), marked) });
+  const taken = [toolsBox(), ...marked.map(discOf)];
+  for (const spot of marked) setLabel(spot, taken, []);
+
+  const dots = pins
+    .filter((pin) => !pin.mark)
+    .map((pin) => ({ pin, ...MINOR, ...pointOf(pin) }))
+    .filter((dot) => !taken.some((box) => box.overlaps(discOf(dot))));
+  const dotDiscs = dots.map(discOf);
+  for (const dot of dots) setLabel(dot, taken, dotDiscs);
+
+  [...marked, ...dots].forEach((spot, index) => {
+    const icon = L.divIcon({ html: pinElement(spot), className: "", iconSize: [0, 0] });
+    // The list beside the map is the way to each pin by keyboard.
+    L.marker(map.containerPointToLatLng([spot.x, spot.y]), { icon, keyboard: false, zIndexOffset: -100 * index }).addTo(layer);
   });
 }
 
-function pinElement({ key, label, title = label, mark, tone, href }, spot, box) {
-  const style = box && { left: `${box.min.x - spot.x}px`, top: `${box.min.y - spot.y}px` };
+const pointOf = (pin) => map.latLngToContainerPoint(pin.position);
+
+/** A pin that would hide another steps aside, just far enough for both numbers to be read. */
+function clearSpot(wanted, others) {
+  const isClear = (spot) => others.every((other) => spot.distanceTo([other.x, other.y]) >= APART_PX);
+  return SIDESTEPS.map((step) => wanted.add(step)).find(isClear) ?? wanted;
+}
+
+function toolsBox() {
+  const { offsetLeft: x, offsetTop: y, offsetWidth: width, offsetHeight: height } = byId("tools");
+  return L.bounds([x, y], [x + width, y + height]);
+}
+
+function setLabel(spot, taken, alsoTaken) {
+  spot.box = spot.pin.label && freeBox(spot.pin.label, spot, [...taken, ...alsoTaken]);
+  if (spot.box) taken.push(spot.box);
+}
+
+function pinElement({ pin: { key, label, title = label, mark, tone, href }, x, y, box }) {
+  const style = box && { left: `${box.min.x - x}px`, top: `${box.min.y - y}px` };
   return el(
     `a.pin.${tone}`,
     { href, title, tabindex: -1, draggable: "false", "data-key": key },

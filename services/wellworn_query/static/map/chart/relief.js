@@ -20,7 +20,7 @@ export function drawRelief(places, padding) {
   for (const place of places) {
     const centre = map.project(positionOf(place)).subtract(origin).divideBy(CELL_PX);
     raise(grid, centre, spread, place.properties.visitors);
-    raise(grid, centre, 2.6 * spread, 0.16 * place.properties.visitors); // foothills join neighbours up
+    raise(grid, centre, 2.6 * spread, 0.13 * place.properties.visitors); // foothills join neighbours up
   }
   const peak = grid.values.reduce((highest, value) => Math.max(highest, value), 0);
   if (!peak) return;
@@ -32,7 +32,7 @@ export function drawRelief(places, padding) {
 }
 
 /** Hills grow on the screen as the map closes in, but more slowly than the land, so detail emerges. */
-const spreadPx = () => Math.max(16, 19 * 1.5 ** (map.getZoom() - 13));
+const spreadPx = () => Math.max(10, 18 * 1.35 ** (map.getZoom() - 13));
 
 /** Adds a Gaussian hill. The grid's rim stays at zero, so that every contour closes. */
 function raise({ width, height, values }, centre, spread, top) {

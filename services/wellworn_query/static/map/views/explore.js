@@ -2,8 +2,8 @@
 
 import { features, get } from "../api.js";
 import { show } from "../chart/chart.js";
-import { FINEST_ZOOM, fit, map, onMove, positionOf, viewQuery } from "../chart/map.js";
-import { rankedPins } from "../chart/pins.js";
+import { FINEST_ZOOM, fit, map, onMove, positionOf, viewBox } from "../chart/map.js";
+import { extentOf, rankedPins } from "../chart/pins.js";
 import { sequenceRoute } from "../chart/routes.js";
 import { action, heading, segments, toggle } from "../controls.js";
 import { el, linkTo } from "../dom.js";
@@ -12,7 +12,7 @@ import { empty, loaded } from "../states.js";
 import { sentence } from "../words.js";
 import { placeList, rowText, sequenceList } from "./lists.js";
 
-const [PLACES, SEQUENCES, EXPERTS] = [10, 6, 10];
+const [PLACES, SEQUENCES, EXPERTS] = [10, 8, 10];
 const TITLES = { place: "Top places in view", district: "Top districts in view", city: "Top cities in view" };
 
 // Outlives the view, so that coming back from a place finds the list as it was left.
@@ -21,13 +21,18 @@ const chosen = { list: "places", length: 2 };
 export function explore(lifetime) {
   const [title, lead] = heading(TITLES.place, "Ranked by where experienced travellers really went.");
   const lists = loaded(lifetime, async (signal) => {
-    const view = viewQuery();
+    const view = { bbox: viewBox(), zoom: map.getZoom() };
     const [places, sequences, experts] = await Promise.all([
       features("/v1/places", { ...view, limit: PLACES }, signal),
       features("/v1/sequences", { ...view, length: chosen.length, limit: SEQUENCES }, signal),
       chosen.list === "experts" && get("/v1/experts", { bbox: view.bbox, limit: EXPERTS }, signal),
     ]);
-    show({ pins: rankedPins(places, "top"), routes: sequences.map(sequenceRoute), legend: places.length > 0 });
+    show({
+      pins: rankedPins(places, "top"),
+      routes: sequences.map(sequenceRoute),
+      circles: places.map(extentOf),
+      legend: places.length > 0,
+    });
     const titles = { places: TITLES[places[0]?.properties.scale], routes: "Classic routes in view", experts: "Who knows this area" };
     title.textContent = titles[chosen.list] ?? TITLES.place;
     lengths.hidden = chosen.list !== "routes" || !places.length;

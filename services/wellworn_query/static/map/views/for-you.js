@@ -2,7 +2,7 @@
 
 import { features, get } from "../api.js";
 import { show } from "../chart/chart.js";
-import { FINEST_ZOOM, fit, onMove, positionOf, viewQuery } from "../chart/map.js";
+import { FINEST_ZOOM, fit, onMove, positionOf, viewBox } from "../chart/map.js";
 import { rankedPins } from "../chart/pins.js";
 import { heading, segments, toggle } from "../controls.js";
 import { el, linkTo } from "../dom.js";
@@ -17,7 +17,7 @@ const chosen = { path: "/v1/recommendations", isInView: false };
 export function forYou(lifetime) {
   const list = loaded(lifetime, async (signal) => {
     const [places, history] = await Promise.all([
-      features(chosen.path, { bbox: chosen.isInView ? viewQuery().bbox : null }, signal),
+      features(chosen.path, { bbox: chosen.isInView ? viewBox() : null }, signal),
       get("/v1/me/stays", { limit: 1 }, signal),
     ]);
     if (!chosen.isInView) {
@@ -34,7 +34,7 @@ export function forYou(lifetime) {
   };
   onMove(lifetime, () => chosen.isInView && list.reload());
   return [
-    heading("For you", "Places you have not been to, chosen from the ones you have."),
+    heading("For you", "New places, chosen by where you have been."),
     segments("Suggestions", KINDS, chosen.path, (path) => choose({ path })),
     toggle("Only in view", null, chosen.isInView, (isInView) => choose({ isInView })),
     list,

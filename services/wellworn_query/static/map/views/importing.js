@@ -3,7 +3,7 @@
 import { send } from "../api.js";
 import { field, form, select } from "../controls.js";
 import { el, fill, linkTo } from "../dom.js";
-import { facts, sentence, tally } from "../words.js";
+import { facts, tally } from "../words.js";
 import { rowText } from "./lists.js";
 
 export function importing() {
@@ -18,7 +18,7 @@ export function importing() {
     for (const file of [...files.files]) {
       const row = outcomes.appendChild(el("li", {}, rowText(file.name, "Importing…")));
       const query = { name: file.name, zone: zone.value, day_first: order.value };
-      const lines = await send("POST", "/v1/import", { ingest: true, query, body: file }).then(describe, (error) => [fault(error.message)]);
+      const lines = await send("POST", "/v1/import", { ingest: true, query, body: file }).then(describe, (error) => [fault(error.advice)]);
       fill(row, rowText(file.name, ...lines));
     }
     outcomes.append(el("li", {}, el("a", { href: linkTo("timeline") }, "See my timeline")));
@@ -30,7 +30,7 @@ export function importing() {
   ];
 }
 
-const fault = (message) => el("span.fault", {}, sentence(message));
+const fault = (message) => el("span.fault", {}, message);
 
 const describe = ({ added, already_known, skipped, failed }) => [
   facts(`${added.toLocaleString()} added`, already_known && `${already_known.toLocaleString()} already known`),

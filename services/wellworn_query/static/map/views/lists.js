@@ -24,16 +24,16 @@ export const visitorsOf = ({ properties }) =>
 
 export const summary = (place) => facts(kindOf(place), visitorsOf(place));
 
-export const withReason = (place) => [kindOf(place), el("em", {}, place.properties.reason)];
+export const withReason = (place) => el("span", {}, `${kindOf(place)} · `, el("em", {}, place.properties.reason));
 
-/** `describe` gives the line or lines under a place's name. */
+/** `describe` gives the line under a place's name. */
 export function placeList(places, tone, describe = summary) {
   const row = (place, rank) =>
     el(
       "a.row",
       { href: linkTo("place", { id: place.id }), ...lighting(place.id) },
       el(`b.mark.${tone}`, {}, `${rank + 1}`),
-      rowText(nameOf(place), ...[describe(place)].flat()),
+      rowText(nameOf(place), describe(place)),
       icon("forward"),
     );
   return el("ol.rows", {}, places.map((place, rank) => el("li", {}, row(place, rank))));

@@ -28,7 +28,7 @@ export function near(lifetime) {
     fit([me, ...places.map(positionOf)]);
     show({ pins: rankedPins(places, "top"), routes: sequences.map(sequenceRoute) });
     return [
-      el("p.lead", {}, `The best within ${distance(circle.radius_m)} of you.`),
+      el("p.note", {}, `The best within ${distance(circle.radius_m)} of you.`),
       placeList(places, "top", (place) => facts(distance(me.distanceTo(positionOf(place))), summary(place))),
       sequences.length > 0 && section("Classic routes nearby", sequenceList(sequences)),
     ];

@@ -3,10 +3,11 @@
 import { get, send } from "../api.js";
 import { action, confirmed, field, select } from "../controls.js";
 import { el, fill } from "../dom.js";
+import { BROWSER } from "../live/sharing.js";
 import { session } from "../session.js";
 import { loaded } from "../states.js";
 import { toast } from "../toast.js";
-import { facts, moment, tally } from "../words.js";
+import { facts, moment, sentence, tally } from "../words.js";
 import { rowText } from "./lists.js";
 
 export function phones(lifetime) {
@@ -16,13 +17,15 @@ export function phones(lifetime) {
     return reported.length ? el("ul.outcomes", {}, reported.map(deviceRow)) : el("p", {}, "None has reported yet.");
   });
   async function begin() {
-    const consequence = "They hold a new token that can only send. An app that you set up before will need the new settings.";
-    if (!(await confirmed("Make settings for an app?", consequence, "Make settings"))) return;
-    const { apps } = await send("POST", "/v1/me/setup", { query: { ingest_url: session.settings.ingest_url ?? location.origin } });
+    const consequence = "They hold a new token. An app that you set up before stops being accepted until it has them.";
+    const hasApp = (await get("/v1/me/devices")).devices.some(({ name, app }) => app !== "import" && !name.startsWith(BROWSER));
+    if (hasApp && !(await confirmed("Make new settings?", consequence, "Make settings"))) return;
+    const query = { ingest_url: session.settings.ingest_url ?? location.origin };
+    const { apps, warning } = await send("POST", "/v1/me/setup", { query });
     const chooser = select(apps.map((app) => [app.name, app.name]));
     const guide = el("div.guide", {}, instructions(apps[0]));
     chooser.addEventListener("change", () => fill(guide, instructions(apps[chooser.selectedIndex])));
-    fill(setup, field("App", chooser), guide);
+    fill(setup, warning && el("p.caution", {}, sentence(warning)), field("App", chooser), guide);
     chooser.focus();
   }
   fill(setup, action("button.primary", {}, begin, "Show app settings"));
@@ -40,10 +43,11 @@ function deviceRow({ name, app, last_reported, rejected }) {
 }
 
 function instructions({ name, steps, settings, link, qr_svg }) {
+  const opensApp = link && !link.startsWith("http"); // a web address is for the app's scanner, and holds the token
   return [
     el("ol", {}, steps.map((step) => el("li", {}, step))),
     qr_svg && el("img.qr", { src: `data:image/svg+xml,${encodeURIComponent(qr_svg)}`, alt: `QR code that sets up ${name}` }),
-    link && el("a.button", { href: link, rel: "noreferrer" }, `Open in ${name}`),
+    opensApp && el("a.button", { href: link }, `Open in ${name}`),
     el("dl.settings", {}, Object.entries(settings).map(([label, value]) => copyable(label, value))),
   ];
 }

@@ -3,7 +3,7 @@
 import { getPlace } from "../api.js";
 import { show } from "../chart/chart.js";
 import { FINEST_ZOOM, fit, map, positionOf } from "../chart/map.js";
-import { placePin, rankedPins } from "../chart/pins.js";
+import { extentOf, placePin, rankedPins } from "../chart/pins.js";
 import { action, heading } from "../controls.js";
 import { el, linkTo } from "../dom.js";
 import { icon } from "../icons.js";
@@ -26,16 +26,17 @@ export function place(lifetime, parameters) {
 }
 
 function draw(found) {
-  const { next, radius_m, scale } = found.properties;
+  const { next, scale } = found.properties;
   const position = positionOf(found);
-  const isTooFar = scale === "place" && map.getZoom() < FINEST_ZOOM + 1;
+  const isTooFar = scale === "place" && map.getZoom() < FINEST_ZOOM;
+  // The map moves only if it must, so that going back finds the same list.
   if (isTooFar || !map.getBounds().contains(position)) {
     fit([position, ...next.map(positionOf)], scale === "place" ? { minZoom: FINEST_ZOOM } : { maxZoom: map.getZoom() });
   }
   show({
     pins: [placePin(found, { mark: "★", tone: "top" }), ...rankedPins(next, "onward")],
     routes: next.map((each) => ({ key: each.id, path: [position, positionOf(each)], tone: "classic" })),
-    circles: [{ position, radius_m, tone: "top" }],
+    circles: [extentOf(found)],
   });
 }
 
@@ -43,7 +44,7 @@ function describe(found) {
   const { visitors, typical_visit_s, busy_hours, next, scale } = found.properties;
   const figure = (label, value) => el("div", {}, el("dt", {}, label), el("dd", {}, value));
   return [
-    el("p.lead", {}, kindOf(found)),
+    el("p.note", {}, kindOf(found)),
     el(
       "dl.figures",
       {},

@@ -2,7 +2,7 @@
 
 import { download, features, get, getPlace } from "../api.js";
 import { show } from "../chart/chart.js";
-import { fit, positionOf, viewQuery } from "../chart/map.js";
+import { fit, positionOf, viewBox } from "../chart/map.js";
 import { placePin } from "../chart/pins.js";
 import { action, field, form, heading, select } from "../controls.js";
 import { el, fill, linkTo } from "../dom.js";
@@ -12,6 +12,7 @@ import { clock, count, distance, duration, facts, nameOf } from "../words.js";
 import { lighting, rowText, section } from "./lists.js";
 
 const CHOICES = 200;
+const [MORNING_H, EVENING_H] = [9, 17];
 const ROUND_TRIP = ","; // no place's id has a comma
 const LENGTHS = [
   ...[2, 3, 4, 6, 8, 12].map((hours) => [`minutes:${60 * hours}`, `${hours} hours`]),
@@ -19,7 +20,7 @@ const LENGTHS = [
 ];
 
 export function plan(lifetime, parameters) {
-  const wish = { length: "minutes:360", to: "", start: nextQuarterHour(), ...Object.fromEntries(parameters) };
+  const wish = { length: "minutes:360", to: "", start: usualStart(), ...Object.fromEntries(parameters) };
   const planner = loaded(lifetime, async (signal) => {
     const places = await placesToChoose(wish, signal);
     if (places.length < 2) return empty("route", "Too few places to plan with", "A plan needs at least two known places.");
@@ -31,7 +32,7 @@ export function plan(lifetime, parameters) {
 /** Those in view, or else the best anywhere, and always the ends already chosen. */
 async function placesToChoose({ from, to }, signal) {
   const ends = await Promise.all([from, to].filter((id) => id && id !== ROUND_TRIP).map((id) => getPlace(id, signal)));
-  let places = await features("/v1/places", { bbox: viewQuery(1).bbox, limit: CHOICES }, signal);
+  let places = await features("/v1/places", { bbox: viewBox(1), limit: CHOICES }, signal);
   if (places.length < 2) places = await features("/v1/places", { limit: CHOICES }, signal);
   return [...new Map([...ends, ...places].map((place) => [place.id, place])).values()];
 }
@@ -103,10 +104,11 @@ function itinerary({ features: stops, minutes }, query) {
   );
 }
 
-/** On this device's clock, as a `datetime-local` field takes it. */
-function nextQuarterHour() {
-  const quarterMs = 15 * 60_000;
-  const now = new Date();
-  const wallMs = now.getTime() - now.getTimezoneOffset() * 60_000;
-  return new Date(Math.ceil(wallMs / quarterMs) * quarterMs).toISOString().slice(0, 16);
+/** The next quarter hour while most of a day is left, or else the coming morning. As a `datetime-local` field takes it. */
+function usualStart() {
+  const start = new Date();
+  if (start.getHours() >= EVENING_H) start.setHours(24 + MORNING_H, 0);
+  else if (start.getHours() < MORNING_H) start.setHours(MORNING_H, 0);
+  else start.setMinutes(15 * Math.ceil(start.getMinutes() / 15));
+  return new Date(start - start.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
