@@ -15,8 +15,10 @@ from structlog.typing import EventDict, Processor
 
 from wellworn import metrics
 
-# aiokafka says this on every connection to the private broker, which is on loopback.
-_ROUTINE = ("Sending username and password in the clear",)
+_ROUTINE = (
+    "Sending username and password in the clear",  # on every connection to the private broker
+    "GroupCoordinatorNotAvailableError",  # while a new broker makes its topic for consumer groups
+)
 
 _SECRET_VARIABLE = re.compile(r"WELLWORN_.*(TOKEN|PASSWORD)")
 _SENSITIVE = (
@@ -50,9 +52,11 @@ def configure_logging(service: str, level: str) -> None:
     )
     handler = logging.StreamHandler()
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=common))
-    handler.addFilter(lambda record: not any(text in str(record.msg) for text in _ROUTINE))
+    handlers = [handler, _ErrorCounter(logging.ERROR)]
+    for each in handlers:
+        each.addFilter(lambda record: not any(text in record.getMessage() for text in _ROUTINE))
     # Libraries stay at warnings, whatever the level: their debug output quotes records and URLs.
-    logging.basicConfig(handlers=[handler, _ErrorCounter(logging.ERROR)], level=logging.WARNING, force=True)
+    logging.basicConfig(handlers=handlers, level=logging.WARNING, force=True)
     for package in ("", "_cli", "_ingest", "_trips", "_model", "_query"):
         logging.getLogger(f"wellworn{package}").setLevel(level.upper())
 
