@@ -6,9 +6,10 @@ from wellworn.geo import EARTH_RADIUS_M, chord
 from wellworn.tracking.detection.plain import plain_stays
 from wellworn.tracking.detection.stages import BLANK_MEMORY, run_stages
 from wellworn.tracking.fixes import Fixes, in_order, no_fixes
-from wellworn.tracking.stays import StayRules, Stays, no_stays, with_local_time
+from wellworn.tracking.stays import StayRules, Stays, no_stays, set_local_time, with_local_time
 
 _DEFAULT_RULES = StayRules()
+_NO_FIXES = no_fixes()
 
 
 def advance(state: bytes, fixes: Fixes, rules: StayRules) -> tuple[bytes, Stays]:
@@ -22,7 +23,7 @@ def advance(state: bytes, fixes: Fixes, rules: StayRules) -> tuple[bytes, Stays]
 
 def unfinished(state: bytes, rules: StayRules) -> Stays:
     """The further stays if no more fixes ever come. One that is still in progress is `OPEN`."""
-    return _feed(state, no_fixes(), rules, at_end=True)[1]
+    return _feed(state, _NO_FIXES, rules, at_end=True)[1]
 
 
 def detect_stays(fixes: Fixes, rules: StayRules = _DEFAULT_RULES) -> Stays:
@@ -43,7 +44,9 @@ def _feed(state: bytes, fixes: Fixes, rules: StayRules, *, at_end: bool) -> tupl
     memory, stays = run_stages(
         memory, _compiled_layout(fixes), float(rules.radius_m), rules.min_stay_s, rules.max_gap_s, at_end
     )
-    return memory.tobytes(), with_local_time(stays) if len(stays) else stays
+    if len(stays):
+        set_local_time(stays)
+    return memory.tobytes(), stays
 
 
 def _compiled_layout(fixes: Fixes) -> Fixes:

@@ -65,5 +65,10 @@ def in_order(fixes: Fixes) -> Fixes:
     time = fixes["time"]
     if (time[1:] > time[:-1]).all():
         return fixes
-    ordered = fixes[np.lexsort((fixes["accuracy_m"], fixes["lon_e7"], fixes["lat_e7"], time))]
-    return ordered[np.r_[True, np.diff(ordered["time"]) > 0]]
+    order = np.argsort(time, kind="stable")  # near-linear on runs that are sorted already
+    repeats = np.diff(time[order]) == 0
+    is_tied = np.r_[repeats, False] | np.r_[False, repeats]
+    tied = fixes.take(order[is_tied])
+    by_position = np.lexsort((tied["accuracy_m"], tied["lon_e7"], tied["lat_e7"], tied["time"]))
+    order[is_tied] = order[is_tied][by_position]
+    return fixes.take(order[np.r_[True, ~repeats]])

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from functools import cache
 
 import numpy as np
@@ -104,6 +107,33 @@ def test_however_fixes_are_cut_into_calls_stays_and_state_are_the_same(seed):
         assert (cut_state, cut_final.tobytes()) == (state, final.tobytes())
     whole = np.concatenate([final, unfinished(state, RULES)])
     assert detect_stays(rng.permutation(np.tile(fixes, 2))).tobytes() == whole.tobytes()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_after_every_fix_the_stays_so_far_are_those_of_the_track_so_far(seed):
+    simulated, _ = simulate_track(583 + seed, range(20_816, 20_817), seed=1, sampling=EVERY_MINUTE)
+    for fixes in (simulated, hostile_track(seed)):
+        state, final = b"", b""
+        for count in range(1, 900):
+            state, stays = advance(state, fixes[count - 1 : count], RULES)
+            final += stays.tobytes()
+            assert final + unfinished(state, RULES).tobytes() == detect_stays(fixes[:count]).tobytes()
+
+
+def test_the_compiled_code_reads_no_freed_memory():
+    """With these settings glibc scribbles over whatever is freed."""
+    scribbling = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+    script = (
+        "import sys, numpy; from wellworn.tracking import detector, fixes;"
+        "track = numpy.frombuffer(sys.stdin.buffer.read(), fixes.FIX);"
+        "sys.stdout.buffer.write(detector.detect_stays(track).tobytes())"
+    )
+    fixes = hostile_track(0)
+    expected = detect_stays(fixes).tobytes()
+    found = subprocess.check_output(
+        [sys.executable, "-c", script], input=fixes.tobytes(), env=os.environ | scribbling
+    )
+    assert found == expected
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -1,4 +1,8 @@
-"""Keeps compiled code on disk for exactly as long as its source stays the same."""
+"""How the detector is compiled: with bounds checks, and cached for as long as its source is unchanged.
+
+In compiled code a record is a bare pointer, which does not keep its array alive. Take records only
+from arrays that the caller holds, or that are used again afterwards.
+"""
 
 from collections.abc import Callable
 from hashlib import blake2b
@@ -14,6 +18,9 @@ _HERE = Path(__file__).parent
 _SOURCES = [*sorted(_HERE.glob("*.py")), _HERE.parent / "stays.py"]
 _DIGEST = blake2b(b"".join(path.read_bytes() for path in _SOURCES), digest_size=6).hexdigest()
 
+compiled = njit(boundscheck=True)
+inlined = njit(boundscheck=True, inline="always")
+
 
 def entry_point(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Compiles a function together with all that it calls, and caches the whole.
@@ -22,4 +29,4 @@ def entry_point(function: Callable[_Arguments, _Result]) -> Callable[_Arguments,
     in the name makes it notice the other files too.
     """
     function.__qualname__ += f"_{_DIGEST}"
-    return njit(cache=True, nogil=True)(function)
+    return njit(boundscheck=True, cache=True, nogil=True)(function)

@@ -5,10 +5,9 @@ Reception jumps away and jumps back. People leave a path, or stay away.
 
 from enum import IntEnum
 
-from numba import njit
-
 from wellworn.arrays import Floats
 from wellworn.times import MINUTE_S
+from wellworn.tracking.detection.compiling import inlined
 from wellworn.tracking.detection.dwell import FAR_IN_RADII, Dwell, has_stopped, is_at_known_echo, is_stay
 from wellworn.tracking.detection.points import Point, apart_m, row
 from wellworn.tracking.detection.samples import Samples, end_of
@@ -32,7 +31,7 @@ class Verdict(IntEnum):
     UNDECIDED = 3
 
 
-@njit(inline="always")
+@inlined
 def judge_excursion(
     dwell: Dwell, centre: Point, samples: Samples, points: Floats, first: int, rules: StayRules
 ) -> tuple[Verdict, int]:

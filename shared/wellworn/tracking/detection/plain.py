@@ -1,10 +1,9 @@
 """Definition 3 of Zheng and Xie to the letter, plus a limit on the gap between two fixes."""
 
 import numpy as np
-from numba import njit
 
 from wellworn.arrays import Floats
-from wellworn.tracking.detection.compiling import entry_point
+from wellworn.tracking.detection.compiling import compiled, entry_point
 from wellworn.tracking.detection.points import apart_m, degrees_of, point_at, row
 from wellworn.tracking.fixes import E7, Fixes
 from wellworn.tracking.stays import OPEN, STAY, Stays
@@ -52,7 +51,7 @@ def plain_stays(fixes: Fixes, chord_m: float, min_stay_s: int, max_gap_s: int) -
     return stays
 
 
-@njit()
+@compiled
 def _mean_position(fixes: Fixes, points: Floats) -> tuple[float, float]:
     """Equations 1 and 2, except where a mean of degrees is wrong: across the antimeridian, or at a pole."""
     if np.int64(fixes["lon_e7"].max()) - fixes["lon_e7"].min() > _WIDEST_E7:

@@ -5,10 +5,10 @@ mean position replaces the anchor, which lies on the way in and so at the rim of
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from wellworn.arrays import Floats
+from wellworn.tracking.detection.compiling import compiled, inlined
 from wellworn.tracking.detection.dwell import (
     DWELL,
     Dwell,
@@ -26,7 +26,7 @@ from wellworn.tracking.detection.samples import Samples, point_of
 from wellworn.tracking.stays import OPEN, STAY, StayRules, Stays
 
 
-@njit()
+@compiled
 def scan(
     under_way: NDArray[np.void], samples: Samples, rules: StayRules, at_end: bool
 ) -> tuple[Stays, Samples]:
@@ -37,7 +37,7 @@ def scan(
     points = np.empty((len(samples), 3))
     for index in range(len(samples)):
         points[index, 0], points[index, 1], points[index, 2] = point_of(samples[index])
-    dwell, no_dwell = under_way[0], np.zeros(1, DWELL)[0]
+    dwell, dwell_bytes = under_way[0], under_way.view(np.uint8)
     ended = np.empty(len(samples) + 1, DWELL)
     count = start = 0
     while start < len(samples) or dwell["fixes"]:
@@ -46,7 +46,7 @@ def scan(
             if is_stay(dwell, rules):
                 start = after
             else:
-                under_way[0] = no_dwell
+                dwell_bytes[:] = 0
             break
         if departure < len(samples):
             extend_into_silence(dwell, samples[departure], rules)
@@ -58,14 +58,14 @@ def scan(
             start = departure
         else:
             start += 1
-        under_way[0] = no_dwell
+        dwell_bytes[:] = 0
     stays = np.zeros(count, STAY)
     for index in range(count):
         write_stay(ended[index], stays[index])
     return stays, samples[start:]
 
 
-@njit(inline="always")
+@inlined
 def _follow(
     dwell: Dwell, samples: Samples, points: Floats, start: int, rules: StayRules
 ) -> tuple[int, int, bool]:
