@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -10,6 +11,7 @@ import numpy as np
 from fastapi import Depends, Request
 
 from wellworn import metrics
+from wellworn.errors import Unavailable
 from wellworn.events import Batch, SendEntries
 from wellworn.storage.accounts import Account
 from wellworn.storage.catalogs import Catalogs
@@ -37,6 +39,7 @@ UNKNOWN_PLACE = "unknown_place"
 # Far below Kafka's limit on a record, and small enough for a worker to buffer hundreds.
 _FIXES_PER_RECORD = 10_000
 _STAYS_PER_RECORD = 2_000
+_DEVICES_REMEMBERED = 500_000
 
 
 @dataclass(frozen=True)
@@ -64,12 +67,16 @@ class Intake:
         self._send, self.caught_up = send, caught_up
         self._catalogs, self._models = Catalogs(database), Models(database)
         self._devices, self.histories = Devices(database), Histories(database)
+        self._admitted: set[tuple[str, str]] = set()
 
     async def take(
         self, account: Account, report: Report, *, app: str, receipt: str | None = None
     ) -> Outcome:
         """Returns only once what it accepts is durable; raises `Unavailable` otherwise."""
         now, device = time.time(), report.device[:MAX_DEVICE_LENGTH]
+        if device and not await self._admits(account.id, device):
+            rows = len(report.fixes) + len(report.stays) + len(report.check_ins)
+            device, report = "", Report(unusable=Counter(too_many_devices=rows or 1))
         fixes, rejected = screen_fixes(report.fixes, now=now)
         rejected.update(report.unusable)
         stays = report.stays
@@ -101,12 +108,23 @@ class Intake:
                 ]
             )
         if rejected or not parts:
-            await self._devices.note(account.id, device, app=app, at=now, rejected=rejected)
+            with suppress(Unavailable):  # only a note: the sender must not retry what is already durable
+                await self._devices.note(account.id, device, app=app, at=now, rejected=rejected)
 
         metrics.FIXES_ACCEPTED.labels(app).inc(len(fixes))
         for reason, count in rejected.items():
             metrics.FIXES_REJECTED.labels(app, reason).inc(count)
         return Outcome(accepted=len(fixes) + len(stays), rejected=dict(rejected))
+
+    async def _admits(self, user: str, device: str) -> bool:
+        if (user, device) not in self._admitted:
+            with suppress(Unavailable):  # with Kafka, fixes are accepted while Redis is away
+                if not await self._devices.has_room_for(user, device):
+                    return False
+                if len(self._admitted) >= _DEVICES_REMEMBERED:
+                    self._admitted.clear()
+                self._admitted.add((user, device))
+        return True
 
     async def _checked_in(self, check_ins: Sequence[CheckIn], now: float, rejected: Counter[str]) -> Stays:
         named = list({visit.place for visit in check_ins})
@@ -124,7 +142,7 @@ class Intake:
             elif max(visit.time, until) > now + CLOCK_SLACK_S:
                 rejected["clock_in_future"] += 1
             elif until < visit.time:
-                rejected["ends_before_it_starts"] += 1
+                rejected["ends_before_it_begins"] += 1
             else:
                 usable.append(visit)
         return check_in_stays(usable, positions)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from wellworn.errors import Unavailable
+from wellworn.errors import Conflict, Unavailable
 from wellworn.events import Amendment, Departure, Entry, Erasure, Registration
 from wellworn.geo import Area, Box, Circle
 from wellworn.storage.accounts import (
@@ -22,6 +22,7 @@ from wellworn.tracking.screening import EARLIEST_CHECK_IN
 
 Submit = Callable[[Entry], Awaitable[None]]
 
+MAX_SEND_TOKENS = 100
 _ABANDONED_FOR_S = 3600
 
 
@@ -54,10 +55,26 @@ class Desk:
         return registration.name, token
 
     async def replace_token(self, account: Account, kind: TokenKind) -> str:
+        """Every earlier token of that kind stops working."""
+        if kind == "send":
+            return await self._issue_send_token(account, beside=())
         token = new_token(account.id)
-        hashed = hash_token(token)
-        full, send = (hashed, None) if kind == "full" else (None, hashed)
-        await self._submit(Amendment(user=account.id, at=time.time(), token_hash=full, send_token_hash=send))
+        await self._submit(Amendment(user=account.id, at=time.time(), token_hash=hash_token(token)))
+        return token
+
+    async def add_send_token(self, account: Account) -> str:
+        """For one more phone. The others must keep working: some apps discard what is refused."""
+        if len(account.profile.send_token_hashes) >= MAX_SEND_TOKENS:
+            raise Conflict(
+                f"there are {MAX_SEND_TOKENS} send-only tokens already; replace them all with "
+                "`wellworn user token --send-only` or POST /v1/me/token?kind=send"
+            )
+        return await self._issue_send_token(account, beside=account.profile.send_token_hashes)
+
+    async def _issue_send_token(self, account: Account, *, beside: tuple[bytes, ...]) -> str:
+        token = new_token(account.id)
+        hashes = (*beside, hash_token(token))
+        await self._submit(Amendment(user=account.id, at=time.time(), send_token_hashes=hashes))
         return token
 
     async def choose(self, account: Account, choices: Choices) -> None:

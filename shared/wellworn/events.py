@@ -71,7 +71,7 @@ class Amendment(_Entry, frozen=True, kw_only=True):
     """New tokens or choices. None leaves one as it is."""
 
     token_hash: bytes | None = None
-    send_token_hash: bytes | None = None
+    send_token_hashes: tuple[bytes, ...] | None = None
     listed: bool | None = None
     shares: bool | None = None
     private_zones: tuple[Circle, ...] | None = None

@@ -175,12 +175,13 @@ def test_the_command_connects_a_phone_and_does_not_cut_it_off_unasked(instance):
     assert re.fullmatch(r"\?\[2Jred\? +traccar +20\S+Z +1 clock in past", listed[1])
 
     setup = ("user", "setup", "phone owner", "--app", "traccar", "--address", "https://example.org", "--qr")
-    assert "would cut off" in instance.run(*setup, check=False).stderr
-    assert "not the send-only token" in instance.run(*setup, "--token", owner.token, check=False).stderr
-    shown = instance.run(*setup, "--token", token).stdout
-    assert f"https://example.org/v1/traccar/{token}" in shown
+    shown = instance.run(*setup).stdout
+    (second,) = set(TOKEN.findall(shown))
+    assert f"https://example.org/v1/traccar/{second}" in shown
     assert "█" in shown
-    deliver(phone, Sent("traccar"))
+    phones = [phone, Caller(instance, second)]
+    for each in phones:
+        deliver(each, Sent("traccar"))
 
-    assert token not in instance.run(*setup, "--new-token").stdout
-    assert request(phone, Sent("traccar")).status_code == 401
+    instance.run("user", "token", "phone owner", "--send-only")
+    assert [request(each, Sent("traccar")).status_code for each in phones] == [401, 401]

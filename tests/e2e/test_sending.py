@@ -7,6 +7,7 @@ import pytest
 
 from tests.instances import iso
 from tests.tracks import DAY, HOUR, MINUTE, NOON, stay, tour
+from wellworn.storage.devices import MAX_DEVICES
 
 CAFE, MUSEUM, PARK = (10.50, 0.10), (10.52, 0.10), (10.52, 0.14)
 
@@ -101,6 +102,16 @@ def test_a_malformed_request_gets_a_problem_that_names_the_field(user, body, fie
     answer = user.ingest.post("/v1/fixes", json=body)
     assert (answer.status_code, answer.headers["content-type"]) == (422, "application/problem+json")
     assert answer.json()["detail"].startswith(f"{field}: ")
+
+
+def test_a_user_cannot_invent_devices_without_end(user):
+    for number in range(MAX_DEVICES):
+        user.send([], device=f"device {number}")
+    assert user.send([(NOON, *CAFE)], device="one more") == {
+        "accepted": 0,
+        "rejected": {"too_many_devices": 1},
+    }
+    assert user.send([(NOON, *CAFE)], device="device 0")["accepted"] == 1
 
 
 def test_json_is_read_whatever_curl_calls_it(user):

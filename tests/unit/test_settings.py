@@ -9,7 +9,7 @@ from wellworn.settings import Settings, load_settings
 
 def test_the_docs_list_every_setting_and_no_other():
     page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
-    command_line_options = {"DATA", "HOST", "PORT"}
+    command_line_options = {"DATA", "HOST", "PORT", "PUBLIC_URL"}
     documented = set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)) - command_line_options
     assert documented == {name.upper() for name in Settings.model_fields}
 

@@ -3,11 +3,10 @@
 import shlex
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wellworn.errors import InvalidInput
 from wellworn.phone_setup import AppId, address_warning, app_setups, is_loopback, qr_text, valid_address
 from wellworn_cli.options import Data
 
@@ -37,40 +36,16 @@ def add(name: str, address: Address = None, only: OneApp = None, qr: Qr = None, 
     address = valid_address(address or client.addresses.ingest_url)
     typer.echo(client.add_user(name))
     typer.echo("That is the full token, for the map and the API.", err=True)
-    _show_setup(name, address, _new_token(client, name, "send"), only, qr, err=True)
+    _show_setup(client, name, address, only, qr, err=True)
 
 
 @app.command()
-def setup(
-    name: str,
-    address: Address = None,
-    only: OneApp = None,
-    qr: Qr = None,
-    token: Annotated[
-        str | None,
-        typer.Option("--token", metavar="TOKEN", help="The send-only token that the user's phones hold."),
-    ] = None,
-    new_token: Annotated[
-        bool, typer.Option("--new-token", help="Replace that token, although phones may hold it.")
-    ] = False,
-    data: Data = None,
-) -> None:
-    """Print each tracker app's settings, with a new send-only token unless you give the current one."""
+def setup(name: str, address: Address = None, only: OneApp = None, qr: Qr = None, data: Data = None) -> None:
+    """Print each tracker app's settings, for one more phone. Those that are set up keep working."""
     from wellworn_cli.client import connect
 
     client = connect(data)
-    address = valid_address(address or client.addresses.ingest_url)
-    has_phones = any(device["app"] in get_args(AppId) for device in _devices(client, name))
-    if token and not new_token:
-        _require_send_token(client, name, token)
-    elif has_phones and not new_token:
-        raise InvalidInput(
-            f"{name} has a phone already, which a new token would cut off. Pass the token in its settings "
-            "with --token, or replace it on every phone with --new-token"
-        )
-    else:
-        token = _new_token(client, name, "send")
-    _show_setup(name, address, token, only, qr, err=False)
+    _show_setup(client, name, valid_address(address or client.addresses.ingest_url), only, qr, err=False)
 
 
 @app.command()
@@ -87,7 +62,7 @@ def devices(name: str, data: Data = None) -> None:
             device["last_reported"],
             describe_skipped(Counter(device["rejected"])) or "nothing",
         )
-        for device in _devices(connect(data), name)
+        for device in connect(data).query("GET", "/v1/me/devices", user=name).json()["devices"]
     ]
     if not rows:
         typer.echo(f"No device of {name} has reported yet.", err=True)
@@ -111,14 +86,15 @@ def list_(data: Data = None) -> None:
 def token(
     name: str,
     send_only: Annotated[
-        bool, typer.Option("--send-only", help="The token that can only send positions.")
+        bool, typer.Option("--send-only", help="Replace the tokens of all their phones instead.")
     ] = False,
     data: Data = None,
 ) -> None:
     """Print a new token for a user. The old one stops working."""
     from wellworn_cli.client import connect
 
-    typer.echo(_new_token(connect(data), name, "send" if send_only else "full"))
+    kind = "send" if send_only else "full"
+    typer.echo(connect(data).query("POST", "/v1/me/token", user=name, params={"kind": kind}).json()["token"])
 
 
 @app.command()
@@ -130,23 +106,10 @@ def delete(name: str, data: Data = None) -> None:
     typer.echo(f"Deleted {name}.", err=True)
 
 
-def _new_token(client: "Client", name: str, kind: str) -> str:
-    return str(client.query("POST", "/v1/me/token", user=name, params={"kind": kind}).json()["token"])
-
-
-def _devices(client: "Client", name: str) -> list[dict[str, Any]]:
-    return list(client.query("GET", "/v1/me/devices", user=name).json()["devices"])
-
-
-def _require_send_token(client: "Client", name: str, token: str) -> None:
-    """A mistyped token would cost a phone its points, and a full one does not belong in a URL."""
-    if client.query("POST", "/v1/me/setup/check", user=name, json={"token": token}).json()["kind"] != "send":
-        raise InvalidInput(f"that is not the send-only token of {name}; for a new one, pass --new-token")
-
-
 def _show_setup(
-    name: str, address: str, token: str, only: AppId | None, qr: bool | None, *, err: bool
+    client: "Client", name: str, address: str, only: AppId | None, qr: bool | None, *, err: bool
 ) -> None:
+    token = client.query("POST", "/v1/me/setup", user=name, params={"ingest_url": address}).json()["token"]
     if qr is None:
         qr = (sys.stderr if err else sys.stdout).isatty() and not is_loopback(address)
     setups = [each for each in app_setups(address, token) if only in (None, each.id)]
@@ -164,7 +127,7 @@ def _show_setup(
             )
         typer.echo("\n".join(lines), err=err)
 
-    again = f"wellworn user setup {shlex.quote(name)} --token {token}"
+    again = f"wellworn user setup {shlex.quote(name)}"
     if warning := address_warning(address):
         typer.echo(f"\n{warning}", err=True)
     if is_loopback(address):

@@ -97,7 +97,7 @@ async def delete_me(request: Request, me: Me, context: TheContext) -> None:
 
 @router.post("/v1/me/token", summary="Replace one of my tokens")
 async def post_token(me: Me, context: TheContext, kind: TokenKind = "full") -> NewToken:
-    """The old one of that kind stops working. A `send` token can only send, so it may go in a URL."""
+    """All others of that kind stop working. A `send` token can only send, so it may go in a URL."""
     return NewToken(me.name, await context.desk.replace_token(me, kind))
 
 

@@ -38,17 +38,16 @@ _RELEASE_NAME = (
 class Profile(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     token_hash: bytes
-    send_token_hash: bytes = b""
+    send_token_hashes: tuple[bytes, ...] = ()  # one for each time that a phone was set up
     listed: bool = False  # among the experts
     shares: bool = True  # False keeps every stay out of the shared model
     private_zones: tuple[Circle, ...] = ()
     set_at: dict[str, float]  # by field, so that replaying an old amendment undoes no newer one
 
     def kind_of(self, token: str) -> TokenKind | None:
+        # Hashes are compared, so the time that takes tells nothing about a token.
         given = hash_token(token)
-        if secrets.compare_digest(given, self.token_hash):
-            return "full"
-        return "send" if secrets.compare_digest(given, self.send_token_hash) else None
+        return "full" if given == self.token_hash else "send" if given in self.send_token_hashes else None
 
 
 _PROFILE = msgspec.msgpack.Decoder(Profile)

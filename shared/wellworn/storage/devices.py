@@ -8,6 +8,8 @@ import msgspec
 from wellworn.storage import keys
 from wellworn.storage.database import Command, Database
 
+MAX_DEVICES = 200
+
 
 @dataclass(frozen=True)
 class Device:
@@ -24,6 +26,12 @@ def report_write(user: str, device: str, *, app: str, at: float) -> Command:
 class Devices:
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    async def has_room_for(self, user: str, device: str) -> bool:
+        is_known, count = await self._database.call_all(
+            [("HEXISTS", keys.devices(user), device), ("HLEN", keys.devices(user))]
+        )
+        return bool(is_known or count < MAX_DEVICES)
 
     async def note(self, user: str, device: str, *, app: str, at: float, rejected: Counter[str]) -> None:
         """Records a report that brought no fixes, or some that were set aside."""

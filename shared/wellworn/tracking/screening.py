@@ -18,7 +18,7 @@ def screen_stays(stays: Stays, *, now: float) -> tuple[Stays, Counter[str]]:
         "clock_in_past": stays["arrived"]
         < np.where(has_flag(stays, CHECK_IN), EARLIEST_CHECK_IN, EARLIEST_TIME),
         "clock_in_future": np.maximum(stays["arrived"], stays["left"]) > now + CLOCK_SLACK_S,
-        "ends_before_it_starts": stays["left"] < stays["arrived"],
+        "ends_before_it_begins": stays["left"] < stays["arrived"],
     }
     kept = np.ones(len(stays), dtype=bool)
     reasons: Counter[str] = Counter()
