@@ -55,7 +55,14 @@ _KINDS: dict[str, tuple[bool, frozenset[str]]] = {
 OSM_KEYS = frozenset(_KINDS)
 _HOMES = _values("apartments bungalow detached dormitory house residential semidetached_house terrace")
 _VAGUE = _values("yes attraction building")
+_DISTINCT_SHOPS = _values("bakery books clothes convenience department_store hairdresser mall supermarket")
 _READABLE = {
+    "books": "bookshop",
+    "clothes": "clothes shop",
+    "convenience": "convenience store",
+    "fuel": "fuel station",
+    "train_station": "railway station",
+    **dict.fromkeys(("civic", "government", "public"), "public building"),
     "aerodrome": "airport",
     "terminal": "airport terminal",
     "station": "railway station",
@@ -123,8 +130,8 @@ def category_of(tags: Mapping[str, str]) -> str | None:
     if not kinds or is_private_garden or tags.get("memorial") in ("plaque", "stolperstein"):
         return None
     key, value = min(kinds, key=lambda kind: kind[1] in _VAGUE)
-    if key == "shop" and value not in ("supermarket", "mall", "bakery", "department_store", "kiosk"):
-        return "shop" if value == "yes" else f"{value} shop".replace("_", " ")
+    if key == "shop" and value not in _DISTINCT_SHOPS:
+        return "shop"
     if value == "yes":
         return "historic site" if key == "historic" else key
     return _READABLE.get(value, value).replace("_", " ")

@@ -133,7 +133,7 @@ def test_an_extract_gives_labels_for_destinations_and_no_places(extract):
     assert {label.id: (label.name, label.category) for label in catalog.labels} == {
         "node/11": ("Würstel & Co", "fast food"),
         "node/12": ("Dom", "place of worship"),
-        "node/13": ("Thalia", "books shop"),
+        "node/13": ("Thalia", "bookshop"),
         "node/14": ("Wieden", "suburb"),
         "way/2": ("Albertina", "museum"),
         "relation/1": ("Prater", "park"),
