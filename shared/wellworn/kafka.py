@@ -1,13 +1,16 @@
 """The two topics, and durable publishing to them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+import time
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
+import structlog
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.errors import BrokerNotAvailableError, KafkaError, TopicAlreadyExistsError, for_code
 from aiokafka.helpers import create_ssl_context
 
 from wellworn.errors import Unavailable
@@ -15,11 +18,23 @@ from wellworn.settings import Settings
 from wellworn.times import DAY_S
 
 SEND_DEADLINE_S = 10
+_RETRY_AFTER_S = 0.5
+_QUIET_FOR_S = 8
+_RECORDS_PER_READ = 256
+_DEFAULT_CONFIG = 5  # the protocol's name for the source of a setting that nobody chose
+
+log = structlog.get_logger(__name__)
 
 
 class Outgoing(NamedTuple):
     partition: int
     key: bytes | None
+    value: bytes
+
+
+class Incoming(NamedTuple):
+    partition: int
+    offset: int
     value: bytes
 
 
@@ -50,35 +65,93 @@ async def _as_unavailable() -> AsyncIterator[None]:
         raise Unavailable(f"Kafka cannot be used now ({type(error).__name__})") from error
 
 
-async def ensure_topics(settings: Settings) -> str:
-    """Creates missing topics, so that services may start in any order. Returns the cluster's id."""
+class _Waiting:
+    """Says nothing of a broker that merely starts a little later than its clients."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._servers, self._quiet_until = settings.kafka_servers, time.monotonic() + _QUIET_FOR_S
+
+    async def pause(self, cause: Exception) -> None:
+        if time.monotonic() > self._quiet_until:
+            log.warning("waiting for Kafka", servers=self._servers, cause=str(cause))
+            self._quiet_until = time.monotonic() + _QUIET_FOR_S
+        await asyncio.sleep(_RETRY_AFTER_S)
+
+
+@asynccontextmanager
+async def _open_admin(settings: Settings) -> AsyncIterator[AIOKafkaAdminClient]:
     admin = AIOKafkaAdminClient(**connection_options(settings))
     try:
         async with _as_unavailable():
             await admin.start()
-            cluster = await admin.describe_cluster()
-            existing = await admin.list_topics()
-            replicas = min(3, len(cluster["brokers"]))
-            for name in (settings.fixes_topic, settings.trips_topic):
-                if name not in existing:
-                    config = _topic_config(
-                        settings, replicas, syncs=replicas == 1 and name == settings.fixes_topic
-                    )
-                    topic = NewTopic(name, settings.kafka_partitions, replicas, topic_configs=config)
-                    _, code, *_ = (await admin.create_topics([topic])).topic_errors[0]
-                    if code not in (0, TopicAlreadyExistsError.errno):
-                        raise for_code(code)()
+            yield admin
     finally:
         await admin.close()
+
+
+async def ensure_topics(settings: Settings) -> str:
+    """Waits for Kafka and creates missing topics, so services start in any order. Gives the cluster's id."""
+    waiting = _Waiting(settings)
+    while True:
+        try:
+            async with _open_admin(settings) as admin:
+                return await _create_missing_topics(admin, settings)
+        except Unavailable as error:
+            await waiting.pause(error)
+
+
+async def _create_missing_topics(admin: AIOKafkaAdminClient, settings: Settings) -> str:
+    cluster, existing = await admin.describe_cluster(), await admin.list_topics()
+    for name in (settings.fixes_topic, settings.trips_topic):
+        if name not in existing:
+            replicas = await _replica_count(admin, [broker["node_id"] for broker in cluster["brokers"]])
+            config = _topic_config(settings, replicas, syncs=replicas == 1 and name == settings.fixes_topic)
+            topic = NewTopic(name, settings.kafka_partitions, replicas, topic_configs=config)
+            _, code, *_ = (await admin.create_topics([topic])).topic_errors[0]
+            if code not in (0, TopicAlreadyExistsError.errno):
+                raise for_code(code)()
     return str(cluster["cluster_id"])
 
 
-def _topic_config(settings: Settings, replicas: int, *, syncs: bool) -> dict[str, str]:
-    config = {
+async def _replica_count(admin: AIOKafkaAdminClient, brokers: list[int]) -> int:
+    """Brokers that are still starting are not listed, so the cluster's choice for its offsets counts too."""
+    if not brokers:
+        raise BrokerNotAvailableError
+    overrides = await _overrides(admin, ConfigResource(ConfigResourceType.BROKER, str(brokers[0])))
+    return min(3, max(len(brokers), int(overrides.get("offsets.topic.replication.factor", 1))))
+
+
+async def apply_retention(settings: Settings) -> None:
+    """For topics made under another setting: deleted data must leave them before its mark leaves Redis."""
+    retention = _retention_config(settings)
+    async with _open_admin(settings) as admin:
+        for name in (settings.fixes_topic, settings.trips_topic):
+            overrides = await _overrides(admin, ConfigResource(ConfigResourceType.TOPIC, name))
+            if overrides and not retention.items() <= overrides.items():
+                changed = ConfigResource(ConfigResourceType.TOPIC, name, overrides | retention)
+                (answer,) = await admin.alter_configs([changed])
+                if code := answer.resources[0][0]:
+                    raise for_code(code)()
+
+
+async def _overrides(admin: AIOKafkaAdminClient, resource: ConfigResource) -> dict[str, str]:
+    """The settings that are not Kafka's defaults. Empty if the cluster does not let us read them."""
+    (answer,) = await admin.describe_configs([resource])
+    *_, entries = answer.resources[0]
+    return {name: value for name, value, _, source, *_ in entries if source != _DEFAULT_CONFIG}
+
+
+def _retention_config(settings: Settings) -> dict[str, str]:
+    return {
         "cleanup.policy": "delete",
-        "message.timestamp.type": "LogAppendTime",
         "retention.ms": str(settings.log_retention_s * 1000),
-        "segment.ms": str(DAY_S * 1000),  # only closed segments expire
+        "segment.ms": str(DAY_S * 1000),  # a segment expires whole, by its newest record
+    }
+
+
+def _topic_config(settings: Settings, replicas: int, *, syncs: bool) -> dict[str, str]:
+    config = _retention_config(settings) | {
+        "message.timestamp.type": "LogAppendTime",
         "min.insync.replicas": str(replicas // 2 + 1),
     }
     # A lone broker has no replica to outlive a power cut, so it syncs before it acknowledges.
@@ -99,7 +172,10 @@ class Publisher:
         """Returns once the broker has every record. After `Unavailable` some may still arrive."""
         async with self._connected() as producer:
             await asyncio.gather(
-                *[await producer.send(topic, value, key, number) for number, key, value in records]
+                *[
+                    await producer.send_batch(batch, topic, partition=partition)
+                    for partition, batch in _batches(producer, records)
+                ]
             )
 
     @asynccontextmanager
@@ -133,11 +209,25 @@ class Publisher:
             await _abandon(producer)
 
 
+def _batches(producer: AIOKafkaProducer, records: Iterable[Outgoing]) -> Iterator[tuple[int, Any]]:
+    """(partition, batch), in order within a partition. Sent singly, each record would cost a future."""
+    filling: dict[int, Any] = {}
+    for partition, key, value in records:
+        while partition not in filling or not filling[partition].append(timestamp=None, key=key, value=value):
+            if partition in filling:
+                yield partition, filling[partition]
+            filling[partition] = producer.create_batch()
+    yield from filling.items()
+
+
 async def _abandon(producer: AIOKafkaProducer) -> None:
     """Stops a producer without waiting for a broker that may be gone."""
     try:
         await asyncio.wait_for(producer.stop(), 1)
     except (TimeoutError, KafkaError):
+        # Left running, its sender would retry for ever, and deliver long after the caller was told it failed.
+        if sending := producer._sender.sender_task:
+            sending.cancel()
         await producer.client.close()
 
 
@@ -153,6 +243,27 @@ class Log:
             first = await self._consumer.beginning_offsets(self._partitions)
             end = await self._consumer.end_offsets(self._partitions)
         return {each.partition: range(first[each], end[each]) for each in self._partitions}
+
+    async def read(self, wanted: Mapping[int, range]) -> AsyncIterator[list[Incoming]]:
+        """At least the offsets `wanted` of each partition."""
+        unread = [each for each in self._partitions if wanted.get(each.partition)]
+        self._consumer.assign(unread)
+        for each in unread:
+            self._consumer.seek(each, wanted[each.partition].start)
+        while unread:
+            async with _as_unavailable():
+                while not (
+                    found := await self._consumer.getmany(
+                        *unread, timeout_ms=1000, max_records=_RECORDS_PER_READ
+                    )
+                ):
+                    pass
+            yield [
+                Incoming(one.partition, one.offset, one.value or b"") for own in found.values() for one in own
+            ]
+            for each, own in found.items():
+                if own[-1].offset + 1 >= wanted[each.partition].stop:
+                    unread.remove(each)
 
     async def follow(self) -> AsyncIterator[bytes]:
         """Every value published from now on."""
@@ -173,6 +284,18 @@ async def open_log(settings: Settings, topic: str) -> AsyncIterator[Log]:
         yield Log(consumer, [TopicPartition(topic, number) for number in sorted(numbers)])
     finally:
         await consumer.stop()
+
+
+async def follow(settings: Settings, topic: str) -> AsyncIterator[bytes]:
+    """Values as they are published, for a reader that can do without those that an outage makes it miss."""
+    waiting = _Waiting(settings)
+    while True:
+        try:
+            async with open_log(settings, topic) as opened:
+                async for value in opened.follow():
+                    yield value
+        except (Unavailable, KafkaError) as error:
+            await waiting.pause(error)
 
 
 def lag(held: dict[int, range], processed: dict[int, int]) -> dict[int, int]:

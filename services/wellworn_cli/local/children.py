@@ -2,22 +2,28 @@
 
 import asyncio
 import ctypes
+import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import structlog
 
 from wellworn.errors import Unavailable
 
 _START_WITHIN_S = 600  # Redis and Kafka read all their files first
-_STOP_WITHIN_S = 15
-_LONGEST_PAUSE_S = 10
+_STOP_WITHIN_S = 8  # every one of them survives being killed
+_LONGEST_PAUSE_S = 3
 _PR_SET_PDEATHSIG = 1
+
+_Result = TypeVar("_Result")
 
 log = structlog.get_logger(__name__)
 
@@ -31,33 +37,43 @@ class Child:
     inherits: Sequence[int] = ()  # file descriptors
     log_file: Path | None = None  # without one, it writes to our standard error
     cwd: Path | None = None
+    tidy_up: Callable[[], None] = lambda: None  # before every start
+
+
+@asynccontextmanager
+async def starting(*children: Child) -> AsyncIterator[Callable[[], Awaitable[None]]]:
+    """Gives a function that returns once all are ready, and stops them on the way out."""
+    keepers = [_Keeper(child) for child in children]
+
+    async def ready() -> None:
+        for keeper in keepers:
+            await keeper.wait_until_ready()
+
+    try:
+        for keeper in keepers:
+            await keeper.spawn()
+        yield ready
+    finally:
+        await asyncio.gather(*(keeper.stop() for keeper in keepers))
 
 
 @asynccontextmanager
 async def running(*children: Child) -> AsyncIterator[None]:
-    """Enters once all are ready, and stops them on the way out."""
-    keepers = [_Keeper(child) for child in children]
-    keeping: list[asyncio.Task[None]] = []
-    try:
-        for keeper in keepers:
-            await keeper.spawn()
-        for keeper in keepers:
-            await keeper.wait_until_ready()
-            keeping.append(asyncio.create_task(keeper.keep_alive()))
+    """Enters once all are ready."""
+    async with starting(*children) as ready:
+        await ready()
         yield
-    finally:
-        for task in keeping:
-            task.cancel()
-        await asyncio.gather(*(keeper.stop() for keeper in keepers))
 
 
 class _Keeper:
     def __init__(self, child: Child) -> None:
         self._child = child
         self._process: asyncio.subprocess.Process | None = None
+        self._keeping: asyncio.Task[None] | None = None
 
     async def spawn(self) -> None:
         child = self._child
+        child.tidy_up()
         with ExitStack() as files:
             output = files.enter_context(child.log_file.open("ab")) if child.log_file else sys.stderr
             self._process = await asyncio.create_subprocess_exec(
@@ -69,7 +85,7 @@ class _Keeper:
                 stderr=output,
                 pass_fds=child.inherits,
                 start_new_session=True,  # Ctrl-C comes to us, and we stop them in order
-                preexec_fn=_die_with_parent(),
+                preexec_fn=die_with_parent(),
             )
 
     async def wait_until_ready(self) -> None:
@@ -81,8 +97,9 @@ class _Keeper:
                 )
                 raise Unavailable(f"{child.name} did not start: {last_words}")
             await asyncio.sleep(0.1)
+        self._keeping = asyncio.create_task(self._keep_alive())
 
-    async def keep_alive(self) -> None:
+    async def _keep_alive(self) -> None:
         pause_s = 0.0
         while self._process:
             started = time.monotonic()
@@ -97,19 +114,43 @@ class _Keeper:
                 log.error("cannot start a process", process=self._child.name, cause=error.strerror)
 
     async def stop(self) -> None:
-        if self._process:
+        """One that never got ready may not heed a signal yet, and has nothing to finish."""
+        if self._keeping:
+            self._keeping.cancel()
+        if process := self._process:
+            with suppress(ProcessLookupError, TimeoutError):
+                if self._keeping:
+                    process.terminate()
+                    await asyncio.wait_for(process.wait(), _STOP_WITHIN_S)
             with suppress(ProcessLookupError):
-                self._process.terminate()
-                try:
-                    await asyncio.wait_for(self._process.wait(), _STOP_WITHIN_S)
-                except TimeoutError:
-                    self._process.kill()
-                    await self._process.wait()
+                process.kill()
+            await process.wait()
 
 
-def _die_with_parent() -> Callable[[], object] | None:
+def die_with_parent() -> Callable[[], None] | None:
     """For when the parent is killed outright. Only Linux offers this."""
     if sys.platform != "linux":
         return None
-    prctl = ctypes.CDLL(None).prctl
-    return lambda: prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
+    prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
+
+    def in_child() -> None:
+        prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
+        if os.getppid() != parent:
+            os._exit(1)
+
+    return in_child
+
+
+def in_background(work: Callable[[], _Result]) -> Future[_Result]:
+    """On a daemon thread, which cannot hold up the exit as an executor's would."""
+    outcome: Future[_Result] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome

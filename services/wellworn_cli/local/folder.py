@@ -25,25 +25,32 @@ class Addresses:
 class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self._addresses = self.path / "instance.json"
+        self._addresses, self._servers = self.path / "instance.json", self.path / "servers.json"
+        self.lock: tuple[int, ...] = ()  # its descriptor, while held
 
     @contextmanager
-    def locked(self) -> Iterator[int]:
-        """Gives the lock's descriptor. Children inherit it, and hold the folder while they live."""
+    def locked(self) -> Iterator[None]:
+        """Children inherit the lock, and hold the folder while they live."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.path / "lock").open("w") as lock:
             deadline = time.monotonic() + _LOCK_PATIENCE_S
-            while not _try_lock(lock.fileno()):
+            while not _try_lock(lock.fileno(), fcntl.LOCK_EX):
                 if time.monotonic() > deadline:
                     raise InvalidInput(
                         f"an instance is already running on {self.path}; stop it, or give another --data"
                     )
                 time.sleep(0.1)
             try:
-                self._addresses.unlink(missing_ok=True)
-                yield lock.fileno()
+                self._withdraw()
+                self.lock = (lock.fileno(),)
+                yield
             finally:
-                self._addresses.unlink(missing_ok=True)
+                self.lock = ()
+                self._withdraw()
+
+    def _withdraw(self) -> None:
+        self._addresses.unlink(missing_ok=True)
+        self._servers.unlink(missing_ok=True)
 
     def private(self, name: str) -> Path:
         """A subfolder that only this user can enter."""
@@ -61,21 +68,33 @@ class DataFolder:
     def announce(self, addresses: Addresses) -> None:
         _write_private(self._addresses, json.dumps(asdict(addresses)))
 
-    def addresses(self) -> Addresses:
+    def announce_servers(self, settings: dict[str, str]) -> None:
+        _write_private(self._servers, json.dumps(settings))
+
+    def servers(self) -> dict[str, str]:
+        """The settings that reach the private servers of the running instance."""
+        settings: dict[str, str] = json.loads(self._servers.read_text())
+        return settings
+
+    def is_running(self) -> bool:
         # A killed instance leaves its address behind, and whatever listens there now must not get the token.
-        if self._addresses.exists():
-            with (self.path / "lock").open() as lock:
-                if not _try_lock(lock.fileno()):
-                    return Addresses(**json.loads(self._addresses.read_text()))
+        if not self._addresses.exists():
+            return False
+        with (self.path / "lock").open() as lock:
+            return not _try_lock(lock.fileno(), fcntl.LOCK_SH)
+
+    def addresses(self) -> Addresses:
+        if self.is_running():
+            return Addresses(**json.loads(self._addresses.read_text()))
         raise InvalidInput(
             f"no instance is running on {self.path}. Start one with `wellworn up`, name another with --data, "
             "or set WELLWORN_URL and WELLWORN_TOKEN"
         )
 
 
-def _try_lock(descriptor: int) -> bool:
+def _try_lock(descriptor: int, kind: int) -> bool:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True
@@ -85,4 +104,6 @@ def _write_private(path: Path, text: str) -> None:
     draft = path.with_suffix(".draft")
     with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
     draft.replace(path)

@@ -4,17 +4,18 @@ import asyncio
 import os
 import socket
 import sys
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 
 import httpx
 
 from wellworn.settings import PREFIX, Settings
 from wellworn.web.serving import STOP_SIGNALS, bind, serve, url_of
-from wellworn_cli.local.children import Child, running
+from wellworn_cli.local.children import Child, running, starting
+from wellworn_cli.local.dormant_log import DormantLog
 from wellworn_cli.local.folder import Addresses, DataFolder
-from wellworn_cli.local.servers import LOOPBACK, private_kafka, private_redis
+from wellworn_cli.local.servers import LOOPBACK, prepared, private_kafka, private_redis
 
 OnReady = Callable[[Addresses], None]
 
@@ -22,10 +23,18 @@ OnReady = Callable[[Addresses], None]
 @asynccontextmanager
 async def with_private_redis(folder: DataFolder, settings: Settings) -> AsyncIterator[Settings]:
     """Holds the folder, and gives the settings of services that run on it."""
-    with folder.locked() as lock:
-        redis = await asyncio.to_thread(private_redis, folder.private("redis"), settings.cache_dir, (lock,))
-        async with running(redis.child):
-            yield Settings.model_validate(dict(settings) | redis.settings | _admin_token(folder, settings))
+    with folder.locked():
+        async with redis_on(folder, settings) as settings:
+            yield settings
+
+
+@asynccontextmanager
+async def redis_on(folder: DataFolder, settings: Settings) -> AsyncIterator[Settings]:
+    """For a folder that is held already."""
+    redis = await prepared(private_redis, folder, "redis", settings)
+    async with running(redis.child):
+        folder.announce_servers(redis.settings)
+        yield Settings.model_validate(dict(settings) | redis.settings | _admin_token(folder, settings))
 
 
 async def run_embedded(
@@ -33,47 +42,55 @@ async def run_embedded(
 ) -> None:
     from wellworn_cli.local.embedded import open_embedded
 
-    async with with_private_redis(folder, settings) as settings:
-        with bind(host, port) as listener:
+    with _until_signal(), folder.locked(), bind(host, port) as listener:
+        async with redis_on(folder, settings) as settings:
+            log = DormantLog(folder)
+            await log.catch_up(settings)
             async with open_embedded(settings) as embedded:
                 addresses = Addresses(url_of(listener), url_of(listener))
                 folder.announce(addresses)
                 listener.listen()
                 on_ready(addresses)
-                await serve(embedded.app, listener, embedded.watch())
+                await serve(embedded.app, listener, embedded.watch(), log.expire(settings))
 
 
 async def run_on_kafka(
     folder: DataFolder, settings: Settings, host: str, port: int, on_ready: OnReady
 ) -> None:
     with (
-        folder.locked() as lock,
+        _until_signal(),
+        folder.locked(),
         bind(host, port) as query,
         bind(host, query.getsockname()[1] + 1) as ingest,
         bind(LOOPBACK, 0) as trips,
         bind(LOOPBACK, 0) as model,
     ):
-        redis = await asyncio.to_thread(private_redis, folder.private("redis"), settings.cache_dir, (lock,))
-        kafka = await asyncio.to_thread(private_kafka, folder.private("kafka"), settings.cache_dir, (lock,))
+        redis = await prepared(private_redis, folder, "redis", settings)
+        kafka = await prepared(private_kafka, folder, "kafka", settings)
+        DormantLog(folder).forget_position()
+        folder.announce_servers(redis.settings | kafka.settings)
         addresses = Addresses(url_of(query), url_of(ingest), {"trips": url_of(trips), "model": url_of(model)})
         chosen = redis.settings | kafka.settings | _admin_token(folder, settings)
-        chosen |= {"kafka_tls": "false", "ingest_port": str(ingest.getsockname()[1])}
+        chosen |= {"ingest_port": str(ingest.getsockname()[1])}
         environment = os.environ | {f"{PREFIX}{name.upper()}": value for name, value in chosen.items()}
         probe = httpx.AsyncClient(trust_env=False, timeout=1)
-        service = partial(_service, environment=environment, lock=lock, probe=probe)
+        service = partial(_service, environment=environment, lock=folder.lock, probe=probe)
 
         async with (
             probe,
-            running(redis.child, kafka.child),
-            running(service("trips", trips), service("model", model)),
+            starting(kafka.child) as kafka_ready,
+            running(redis.child),
+            starting(service("trips", trips), service("model", model)) as workers_ready,
         ):
+            await kafka_ready()
+            await workers_ready()
             folder.announce(addresses)
             # Both ports open together. A request waits while its service starts or restarts.
             query.listen()
             ingest.listen()
             async with running(service("ingest", ingest), service("query", query)):
                 on_ready(addresses)
-                await _stop_signal()
+                await asyncio.Event().wait()
 
 
 def _admin_token(folder: DataFolder, settings: Settings) -> dict[str, str]:
@@ -85,7 +102,12 @@ def _admin_token(folder: DataFolder, settings: Settings) -> dict[str, str]:
 
 
 def _service(
-    name: str, listener: socket.socket, *, environment: dict[str, str], lock: int, probe: httpx.AsyncClient
+    name: str,
+    listener: socket.socket,
+    *,
+    environment: dict[str, str],
+    lock: tuple[int, ...],
+    probe: httpx.AsyncClient,
 ) -> Child:
     async def is_ready() -> bool:
         try:
@@ -94,11 +116,20 @@ def _service(
             return False
 
     command = [sys.executable, "-P", "-m", "wellworn_cli", "serve", name, f"--socket={listener.fileno()}"]
-    return Child(f"the {name} service", command, is_ready, environment, (lock, listener.fileno()))
+    return Child(f"the {name} service", command, is_ready, environment, (*lock, listener.fileno()))
 
 
-async def _stop_signal() -> None:
-    stop = asyncio.Event()
+@contextmanager
+def _until_signal() -> Iterator[None]:
+    """The first signal ends the block in good order, wherever it has got to."""
+    task = asyncio.current_task()
+    assert task
+
+    def stop() -> None:
+        if not task.cancelling():
+            task.cancel()
+
     for number in STOP_SIGNALS:
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    await stop.wait()
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+    with suppress(asyncio.CancelledError):
+        yield

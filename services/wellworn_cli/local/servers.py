@@ -3,18 +3,24 @@
 import asyncio
 import base64
 import secrets
+import shutil
 import socket
 import subprocess
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from wellworn.errors import Unavailable
+from wellworn.settings import Settings
 from wellworn.storage.database import Database
 from wellworn_cli.local import programs
-from wellworn_cli.local.children import Child
+from wellworn_cli.local.children import Child, die_with_parent, in_background
+from wellworn_cli.local.folder import DataFolder
 
 LOOPBACK = "127.0.0.1"
+_UNUSABLE = "unusable"  # marks Kafka's storage as half made or half removed
 
 _KAFKA_LOGGING = """
 rootLogger.level=WARN
@@ -40,6 +46,14 @@ def free_ports(count: int) -> list[int]:
     return ports
 
 
+async def prepared(
+    server: Callable[[Path, Path, tuple[int, ...]], Server], folder: DataFolder, name: str, settings: Settings
+) -> Server:
+    """Preparing may mean a download, which Ctrl-C must not have to wait for."""
+    preparing = partial(server, folder.private(name), settings.cache_dir, folder.lock)
+    return await asyncio.wrap_future(in_background(preparing))
+
+
 def private_redis(folder: Path, cache: Path, inherits: tuple[int, ...] = ()) -> Server:
     (port,), password = free_ports(1), secrets.token_hex(16)
     url = f"redis://:{password}@{LOOPBACK}:{port}"
@@ -59,10 +73,16 @@ def private_redis(folder: Path, cache: Path, inherits: tuple[int, ...] = ()) -> 
         finally:
             await database.close()
 
+    def drop_unfinished_rewrites() -> None:
+        """Redis never looks at them again, so they would keep deleted data for good."""
+        for path in folder.glob("temp-*.aof"):
+            path.unlink(missing_ok=True)
+
     command: list[str | Path] = [programs.redis_server(cache), config, "--dir", folder]
-    return Server(
-        Child("Redis", command, is_ready, inherits=inherits, log_file=_new_log(folder)), {"redis_url": url}
+    child = Child(
+        "Redis", command, is_ready, None, inherits, _new_log(folder), tidy_up=drop_unfinished_rewrites
     )
+    return Server(child, {"redis_url": url})
 
 
 def private_kafka(folder: Path, cache: Path, inherits: tuple[int, ...] = ()) -> Server:
@@ -89,6 +109,9 @@ def private_kafka(folder: Path, cache: Path, inherits: tuple[int, ...] = ()) -> 
         "offsets.topic.num.partitions": 1,
         "offsets.topic.replication.factor": 1,
         "group.initial.rebalance.delay.ms": 0,
+        # After a kill, the broker cannot register again until its old session has ended.
+        "broker.session.timeout.ms": 3000,
+        "broker.heartbeat.interval.ms": 500,
         "auto.create.topics.enable": "false",
         "log.cleaner.dedupe.buffer.size": 8 << 20,
     }
@@ -99,25 +122,21 @@ def private_kafka(folder: Path, cache: Path, inherits: tuple[int, ...] = ()) -> 
     java: list[str | Path] = [
         programs.java(cache),
         "-Xmx1g",
+        "-XX:TieredStopAtLevel=1",  # starts sooner, and leaves the cores to the services
+        "-XX:+UseSerialGC",
+        "-XX:-UsePerfData",
         "-XX:+ExitOnOutOfMemoryError",
         "-Dlog4j2.configurationFile=log4j2.properties",
         "-cp",
         programs.kafka_jars(cache) / "*",
     ]
-    if not (folder / "log" / "meta.properties").exists():
-        cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-        formatting = [
-            "kafka.tools.StorageTool",
-            "format",
-            f"--cluster-id={cluster}",
-            "--config=server.properties",
-        ]
-        run = subprocess.run([*java, *formatting], cwd=folder, capture_output=True, text=True)
-        if run.returncode:
-            raise Unavailable(f"Kafka could not prepare {folder}: {(run.stdout + run.stderr)[-2000:]}")
+    if not holds_log(folder):
+        _format_storage(folder, java)
 
     settings = {
         "kafka_servers": f"{LOOPBACK}:{port}",
+        "kafka_tls": "false",
+        "kafka_sasl_mechanism": "PLAIN",
         "kafka_username": "wellworn",
         "kafka_password": password,
     }
@@ -131,6 +150,33 @@ def private_kafka(folder: Path, cache: Path, inherits: tuple[int, ...] = ()) -> 
 
     command = [*java, "kafka.Kafka", "server.properties"]
     return Server(Child("Kafka", command, is_ready, None, inherits, _new_log(folder), folder), settings)
+
+
+def holds_log(folder: Path) -> bool:
+    return (folder / "log" / "meta.properties").exists() and not (folder / _UNUSABLE).exists()
+
+
+def discard_log(folder: Path) -> None:
+    (folder / _UNUSABLE).touch()
+    shutil.rmtree(folder / "log", ignore_errors=True)
+
+
+def _format_storage(folder: Path, java: list[str | Path]) -> None:
+    if (folder / _UNUSABLE).exists():
+        discard_log(folder)
+    (folder / _UNUSABLE).touch()
+    cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+    command = [
+        *java,
+        "kafka.tools.StorageTool",
+        "format",
+        f"--cluster-id={cluster}",
+        "--config=server.properties",
+    ]
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True, preexec_fn=die_with_parent())
+    if run.returncode:
+        raise Unavailable(f"Kafka could not prepare {folder}: {(run.stdout + run.stderr)[-2000:]}")
+    (folder / _UNUSABLE).unlink()
 
 
 def _new_log(folder: Path) -> Path:

@@ -16,6 +16,7 @@ _POSITIONS_PER_WRITE = 1000
 _UNPUBLISHED_TTL_S = 3600  # a build that dies halfway leaves nothing for good
 _PULSE_LASTS_S = 45  # outlasts a restart of the model service
 _REPLACED_TTL_S = 60  # time for readers to finish
+_ANY_VERSIONS_KEY = keys.model_parts(0).replace("0:parts", "[0-9]*:*")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class ModelState:
     answered: int = 0  # the last ticket that a build, successful or not, has covered
     nudges: int = 0  # changes that should not wait for the next periodic build
     erasures: int = 0  # those of the nudges whose traces should also leave Redis's files
+    scrubbed: int = 0  # those of the erasures whose traces have left them
+    scrubbed_at: float = 0
     error: str = ""  # why the last build failed, if it did
 
 
@@ -62,6 +65,7 @@ class Models:
         await self._database.call("HSETNX", keys.MODEL_STATE, "version", 0)
         version = int(await self._database.call("HINCRBY", keys.MODEL_STATE, "last_begun", 1))
         parts, by_id = keys.model_parts(version), keys.model_positions(version)
+        await self._database.call("UNLINK", parts, by_id)  # a Redis that lost writes hands out a number again
         for number, start in enumerate(range(0, len(packed), _PART_BYTES)):
             await self._stage(("HSET", parts, number, packed[start : start + _PART_BYTES]))
         pairs = [
@@ -83,6 +87,18 @@ class Models:
 
     async def _stage(self, write: Command) -> None:
         await self._database.call_all([write, ("EXPIRE", write[1], _UNPUBLISHED_TTL_S)])
+
+    async def drop_before(self, version: int) -> None:
+        """Removes replaced models, and those that a build left unfinished, before they expire."""
+        async for key in self._database.keys_matching(_ANY_VERSIONS_KEY):
+            if int(key.split(":")[-2]) < version:
+                await self._database.call("UNLINK", key)
+
+    async def note_scrubbed(self, erasures: int, *, at: float) -> None:
+        await self._database.call("HSET", keys.MODEL_STATE, "scrubbed", erasures, "scrubbed_at", at)
+
+    async def holds(self, version: int) -> bool:
+        return bool(await self._database.call("EXISTS", keys.model_parts(version)))
 
     async def fetch(self, version: int) -> bytes:
         key = keys.model_parts(version)

@@ -1,0 +1,99 @@
+"""Records a run of the fixes topic, and only then moves the offsets in Redis past it."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+
+import structlog
+
+from wellworn import metrics
+from wellworn.errors import InvalidInput, Unavailable
+from wellworn.events import Entry, decode_entries
+from wellworn.kafka import Incoming
+from wellworn.recording.recorder import Recorder
+from wellworn.storage.offsets import Offsets
+
+_STEP_BYTES = 2_000_000  # about a second of work, so that a backlog of imports never looks like a stall
+_RETRY_AFTER_S = 0.25
+# What an entry's own values can cause. A fault of the machine must never pass for one of these.
+_BAD_VALUES = (ArithmeticError, LookupError, ValueError)
+
+log = structlog.get_logger(__name__)
+
+
+class OutOfStep(Unavailable):
+    """Redis and the reader disagree on the position. Only reading again from Redis's offsets helps."""
+
+
+class Steps:
+    def __init__(self, recorder: Recorder, offsets: Offsets) -> None:
+        self._recorder, self._offsets = recorder, offsets
+
+    async def take(self, records: Sequence[Incoming]) -> None:
+        """Safe to repeat after any failure."""
+        runs = _consecutive_runs(records)
+        decoded = [(record, _decode(record)) for record in records]
+        await self._record(decoded)
+        advanced = await asyncio.gather(*(self._offsets.advance(*run) for run in runs))
+        if not all(advanced):
+            partition, run = runs[advanced.index(False)]
+            raise OutOfStep(f"Redis has not seen all before offset {run.start} of partition {partition}")
+
+    async def take_patiently(
+        self, records: Sequence[Incoming], on_step: Callable[[Sequence[Incoming]], None]
+    ) -> None:
+        """Waits for as long as Redis or Kafka is away."""
+        for step in _bounded(records):
+            waiting = False
+            while True:
+                try:
+                    await self.take(step)
+                    break
+                except OutOfStep:
+                    raise
+                except Unavailable as error:
+                    if not waiting:
+                        log.warning("waiting to record", cause=str(error))
+                    waiting = True
+                    await asyncio.sleep(_RETRY_AFTER_S)
+            on_step(step)
+
+    async def _record(self, decoded: Sequence[tuple[Incoming, list[Entry]]]) -> None:
+        try:
+            await self._recorder.record_all([entry for _, entries in decoded for entry in entries])
+        except _BAD_VALUES:
+            # One user's entry must not stop everybody. It stays in the log, where a replay finds it.
+            for record, entries in decoded:
+                for entry in entries:
+                    try:
+                        await self._recorder.record_all([entry])
+                    except _BAD_VALUES:
+                        metrics.RECORDS_SKIPPED.labels("fixes", "unrecordable").inc()
+                        log.exception("skipped an entry", partition=record.partition, offset=record.offset)
+
+
+def _decode(record: Incoming) -> list[Entry]:
+    try:
+        return decode_entries(record.value)
+    except InvalidInput:
+        metrics.RECORDS_SKIPPED.labels("fixes", "malformed").inc()
+        log.warning("skipped a malformed record", partition=record.partition, offset=record.offset)
+        return []
+
+
+def _bounded(records: Sequence[Incoming]) -> Iterator[Sequence[Incoming]]:
+    start = filled = 0
+    for stop, record in enumerate(records, start=1):
+        filled += len(record.value)
+        if filled >= _STEP_BYTES or stop == len(records):
+            yield records[start:stop]
+            start, filled = stop, 0
+
+
+def _consecutive_runs(records: Sequence[Incoming]) -> list[tuple[int, range]]:
+    """(partition, offsets). A rebalance can put two runs of one partition into a step."""
+    runs: dict[int, list[range]] = {}
+    for partition, offset, _ in records:
+        own = runs.setdefault(partition, [])
+        start = own.pop().start if own and own[-1].stop == offset else offset
+        own.append(range(start, offset + 1))
+    return [(partition, run) for partition, own in runs.items() for run in own]

@@ -1,0 +1,109 @@
+"""Redis is lost or behind, and Kafka's log brings it up to date."""
+
+import os
+import time
+
+import psutil
+import pytest
+
+from tests.faults import faults, stores
+from tests.instances import Caller, iso, run_wellworn, running_instance, wait_for
+from tests.tracks import DAY, NOON, tour
+from wellworn.storage import keys
+
+CAFE, MUSEUM, PARK = (48.85, 2.30), (48.87, 2.30), (48.87, 2.34)
+
+
+class Story:
+    """What users do before a backup and after it."""
+
+    def __init__(self, instance):
+        self.sender, self.leaver, self.eraser, self.rotator = (instance.add_user() for _ in range(4))
+        for user in (self.sender, self.leaver, self.eraser):
+            user.send(tour(NOON, [CAFE, MUSEUM, PARK]))
+
+    def go_on(self, instance):
+        self.sender.send(tour(NOON + DAY, [PARK]))
+        self.newcomer = instance.add_user()
+        self.newcomer.send(tour(NOON, [MUSEUM]))
+        self.leaver.query.delete("/v1/me").raise_for_status()
+        self.heir = instance.add_user(self.leaver.name)
+        for part in ({"until": iso(NOON + 600)}, {"lat": PARK[0], "lon": PARK[1], "radius_m": 300}):
+            self.eraser.query.delete("/v1/me/stays", params=part).raise_for_status()
+        self.new_token = self.rotator.query.post("/v1/me/token").json()["token"]
+        self.at_the_end = self.told_by(instance)
+        assert [len(each) for each in self.at_the_end[:4]] == [4, 1, 1, 0]
+        assert self.at_the_end[4:] == [401, 401, 200]
+
+    def told_by(self, instance):
+        def stays(user):
+            return [(each["arrived"], each["left"]) for each in Caller(instance, user.token).stays()]
+
+        tokens = (self.leaver.token, self.rotator.token, self.new_token)
+        return [
+            *map(stays, (self.sender, self.newcomer, self.eraser, self.heir)),
+            *(Caller(instance, token).query.get("/v1/me").status_code for token in tokens),
+        ]
+
+
+def test_a_replay_of_the_whole_log_brings_back_nothing_that_was_deleted(instance_on):
+    instance = instance_on("kafka")
+    story = Story(instance)
+    story.go_on(instance)
+    worker = instance.child("trips")
+
+    with stores.redis_of(instance) as redis:
+        assert redis.delete(*redis.scan_iter(keys.offsets("*", "*"), 10_000))
+    wait_for(lambda: faults.is_gone(worker), what="the worker noticing")
+
+    assert story.told_by(instance) == story.at_the_end
+
+
+def test_a_restore_catches_up_with_all_that_happened_since_the_backup(instance_on, redis_url, tmp_path):
+    """Into a deployment's Redis, which is then carried on to a new data folder and served from there."""
+    instance = instance_on("kafka")
+    story = Story(instance)
+    instance.run("backup", tmp_path / "old")
+    story.go_on(instance)
+
+    deployment = stores.servers_of(instance) | {"redis_url": redis_url}
+    assert "Caught up" in run_wellworn("restore", tmp_path / "old", **deployment).stdout
+    run_wellworn("backup", tmp_path / "new", **deployment)
+    run_wellworn("restore", tmp_path / "new", "--data", tmp_path / "data")
+
+    with running_instance(tmp_path / "data") as restored:
+        assert story.told_by(restored) == story.at_the_end
+
+
+@pytest.mark.chaos
+def test_a_folder_whose_redis_is_ruined_is_restored_from_a_backup_and_its_log(tmp_path):
+    with running_instance(tmp_path / "data", "kafka") as instance:
+        story = Story(instance)
+        instance.run("backup", tmp_path / "backup")
+        story.go_on(instance)
+        assert "already running" in instance.run("restore", tmp_path / "backup", check=False).stderr
+    for file in (tmp_path / "data" / "redis" / "appendonlydir").iterdir():
+        file.write_text("ruined")
+
+    instance.run("restore", tmp_path / "backup", "--replace")
+
+    with running_instance(tmp_path / "data", "kafka") as restored:
+        assert story.told_by(restored) == story.at_the_end
+
+
+@pytest.mark.chaos
+def test_starting_without_kafka_first_takes_what_kafka_still_holds(tmp_path):
+    data = tmp_path / "data"
+    with running_instance(data, "kafka") as instance:
+        user = instance.add_user()
+        with faults.paused(instance.child("trips")):
+            user.send(tour(NOON, [CAFE, MUSEUM]))
+            faults.kill(psutil.Process(instance.process.pid), *instance.descendants())
+
+    with running_instance(data) as embedded:
+        assert len(Caller(embedded, user.token).stays()) == 2
+    assert (data / "kafka" / "log").exists()
+
+    os.utime(data / "kafka" / "caught-up", (0, time.time() - 7 * DAY))
+    with running_instance(data):
+        wait_for(lambda: not (data / "kafka" / "log").exists(), what="the unused log expiring")
