@@ -16,6 +16,7 @@ from tests.faults.crowd import persist
 from tests.instances import WELLWORN, clean_environment, wait_for
 from wellworn.events import Batch, Erasure, EventStay, TripsChanged, encode_entries
 from wellworn.geo import Circle
+from wellworn.kafka import SEND_DEADLINE_S
 from wellworn.storage import keys
 from wellworn.storage.accounts import user_of_token
 from wellworn.tracking.fixes import FIX
@@ -103,6 +104,18 @@ def kill_kafka(instance, rng):
 
 def kill_redis(instance, rng):
     kill(instance.child("redis"))
+
+
+def freeze_kafka(instance, rng):
+    """For longer than a sender waits, so batches that were answered 503 arrive after all."""
+    with paused(instance.child("kafka")):
+        time.sleep(SEND_DEADLINE_S + rng.uniform(0.5, 2))
+
+
+def freeze_redis(instance, rng):
+    """For longer than a client waits, so writes are sent twice."""
+    with paused(instance.child("redis")):
+        time.sleep(rng.uniform(5.5, 6.5))
 
 
 @_stops_queries
@@ -258,4 +271,6 @@ ON_KAFKA = [
     workers_join_and_leave,
     paused_worker_wakes,
     poison_records,
+    freeze_kafka,
+    freeze_redis,
 ]

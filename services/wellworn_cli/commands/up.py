@@ -15,6 +15,9 @@ def up(
         bool,
         typer.Option("--kafka", help="Four processes on a private Kafka. Ingest listens on the next port."),
     ] = False,
+    redis: Annotated[
+        str | None, typer.Option(metavar="URL", help="Keep the data in this Redis, not in a private one.")
+    ] = None,
 ) -> None:
     """Run everything, on a private Redis, until stopped."""
     import uvloop
@@ -29,9 +32,10 @@ def up(
 
     def say_ready(addresses: Addresses) -> None:
         typer.echo(
-            f"Wellworn is up at {addresses.url} (API docs at /docs). Phones send to {addresses.ingest_url}.\n"
+            f"Wellworn is up at {addresses.url} (API docs at /docs, status at /ops). "
+            f"Phones send to {addresses.ingest_url}.\n"
             f"The admin token is in {folder.path / 'admin.token'}. Ctrl-C stops everything.",
             err=True,
         )
 
-    uvloop.run((run_on_kafka if kafka else run_embedded)(folder, settings, host, port, say_ready))
+    uvloop.run((run_on_kafka if kafka else run_embedded)(folder, settings, host, port, redis, say_ready))

@@ -5,7 +5,7 @@ import os
 import socket
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from functools import partial
 
 import httpx
@@ -29,21 +29,25 @@ async def with_private_redis(folder: DataFolder, settings: Settings) -> AsyncIte
 
 
 @asynccontextmanager
-async def redis_on(folder: DataFolder, settings: Settings) -> AsyncIterator[Settings]:
-    """For a folder that is held already."""
-    redis = await prepared(private_redis, folder, "redis", settings)
-    async with running(redis.child):
-        folder.announce_servers(redis.settings)
-        yield Settings.model_validate(dict(settings) | redis.settings | _admin_token(folder, settings))
+async def redis_on(folder: DataFolder, settings: Settings, url: str | None = None) -> AsyncIterator[Settings]:
+    """For a folder that is held already. Starts its private Redis, unless there is a `url` to use."""
+    async with AsyncExitStack() as stack:
+        if url is None:
+            redis = await prepared(private_redis, folder, "redis", settings)
+            await stack.enter_async_context(running(redis.child))
+            url = redis.settings["redis_url"]
+        folder.announce_servers({"redis_url": url})
+        token = folder.admin_token(settings.admin_token.get_secret_value() if settings.admin_token else None)
+        yield Settings.model_validate(dict(settings) | {"redis_url": url, "admin_token": token})
 
 
 async def run_embedded(
-    folder: DataFolder, settings: Settings, host: str, port: int, on_ready: OnReady
+    folder: DataFolder, settings: Settings, host: str, port: int, redis_url: str | None, on_ready: OnReady
 ) -> None:
     from wellworn_cli.local.embedded import open_embedded
 
     with _until_signal(), folder.locked(), bind(host, port) as listener:
-        async with redis_on(folder, settings) as settings:
+        async with redis_on(folder, settings, redis_url) as settings:
             log = DormantLog(folder)
             await log.catch_up(settings)
             async with open_embedded(settings) as embedded:
@@ -55,7 +59,7 @@ async def run_embedded(
 
 
 async def run_on_kafka(
-    folder: DataFolder, settings: Settings, host: str, port: int, on_ready: OnReady
+    folder: DataFolder, settings: Settings, host: str, port: int, redis_url: str | None, on_ready: OnReady
 ) -> None:
     with (
         _until_signal(),
@@ -65,40 +69,33 @@ async def run_on_kafka(
         bind(LOOPBACK, 0) as trips,
         bind(LOOPBACK, 0) as model,
     ):
-        redis = await prepared(private_redis, folder, "redis", settings)
         kafka = await prepared(private_kafka, folder, "kafka", settings)
         DormantLog(folder).forget_position()
-        folder.announce_servers(redis.settings | kafka.settings)
         addresses = Addresses(url_of(query), url_of(ingest), {"trips": url_of(trips), "model": url_of(model)})
-        chosen = redis.settings | kafka.settings | _admin_token(folder, settings)
-        chosen |= {"ingest_port": str(ingest.getsockname()[1])}
-        environment = os.environ | {f"{PREFIX}{name.upper()}": value for name, value in chosen.items()}
-        probe = httpx.AsyncClient(trust_env=False, timeout=1)
-        service = partial(_service, environment=environment, lock=folder.lock, probe=probe)
-
         async with (
-            probe,
+            httpx.AsyncClient(trust_env=False, timeout=1) as probe,
             starting(kafka.child) as kafka_ready,
-            running(redis.child),
-            starting(service("trips", trips), service("model", model)) as workers_ready,
+            redis_on(folder, settings, redis_url) as settings,
         ):
-            await kafka_ready()
-            await workers_ready()
-            folder.announce(addresses)
-            # Both ports open together. A request waits while its service starts or restarts.
-            query.listen()
-            ingest.listen()
-            async with running(service("ingest", ingest), service("query", query)):
-                on_ready(addresses)
-                await asyncio.Event().wait()
+            servers = {"redis_url": settings.redis_url.get_secret_value()} | kafka.settings
+            folder.announce_servers(servers)
+            chosen = servers | {
+                "admin_token": folder.admin_token(),
+                "ingest_port": str(ingest.getsockname()[1]),
+            }
+            environment = os.environ | {f"{PREFIX}{name.upper()}": value for name, value in chosen.items()}
+            service = partial(_service, environment=environment, lock=folder.lock, probe=probe)
 
-
-def _admin_token(folder: DataFolder, settings: Settings) -> dict[str, str]:
-    return {
-        "admin_token": folder.admin_token(
-            settings.admin_token.get_secret_value() if settings.admin_token else None
-        )
-    }
+            async with starting(service("trips", trips), service("model", model)) as workers_ready:
+                await kafka_ready()
+                await workers_ready()
+                folder.announce(addresses)
+                # Both ports open together. A request waits while its service starts or restarts.
+                query.listen()
+                ingest.listen()
+                async with running(service("ingest", ingest), service("query", query)):
+                    on_ready(addresses)
+                    await asyncio.Event().wait()
 
 
 def _service(
