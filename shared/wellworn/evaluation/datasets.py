@@ -16,7 +16,7 @@ from wellworn.formats.histories import Histories
 from wellworn.formats.sources import FailedFile, ReadOptions, read_paths
 from wellworn.geo import Area
 from wellworn.tracking.screening import screen_stays
-from wellworn.tracking.stays import CheckIn, check_in_stays
+from wellworn.tracking.stays import Stays, check_in_stays, no_stays
 from wellworn.traveller import Traveller
 
 
@@ -84,25 +84,25 @@ def _known_layout(folder: Path, options: ReadOptions) -> Dataset | None:
 
 
 def _read_city(name: str, paths: Sequence[Path], catalog: Path | None, options: ReadOptions) -> City:
+    """Each traveller's records as an instance would store them."""
     places = read_catalog(catalog, options).places if catalog else []
     positions = {place.id: (place.lat, place.lon) for place in places}
-    check_ins: defaultdict[str, list[CheckIn]] = defaultdict(list)
+    stored: defaultdict[str, list[Stays]] = defaultdict(list)
     now = time.time()
-    with Histories(plain=False, now=now) as histories:
+    with Histories(plain=False, now=now) as tracks:
         for records in read_paths(paths, options):
             if isinstance(records, FailedFile):
                 raise InvalidInput(f"{records.source}: {records.message}")
-            if unknown := next(
-                (each.place for each in records.check_ins if each.place not in positions), None
-            ):
+            if unknown := {each.place for each in records.check_ins} - positions.keys():
                 raise InvalidInput(
-                    f"{records.source}: no catalog has the place {unknown!r}; give one with --catalog"
+                    f"{records.source}: no catalog has the place {min(unknown)!r}; give one with --catalog"
                 )
-            if records.count:
-                histories.add(records.user or "", records)
-                check_ins[records.user or ""] += records.check_ins
-        travellers = []
-        for user, stays in histories.stays():
-            checked_in, _ = screen_stays(check_in_stays(check_ins[user], positions), now=now)
-            travellers.append(Traveller(user, user, np.concatenate([stays, checked_in])))
+            ready_made = np.concatenate([records.stays, check_in_stays(records.check_ins, positions)])
+            if len(ready_made):
+                stored[records.user or ""].append(screen_stays(ready_made, now=now)[0])
+            if len(records.fixes):
+                tracks.add(records.user or "", replace(records, stays=no_stays()))
+        for user, stays in tracks.stays():
+            stored[user].append(stays)
+    travellers = [Traveller(user, user, np.concatenate(parts)) for user, parts in sorted(stored.items())]
     return City(name, travellers, Catalog(tuple(places)))

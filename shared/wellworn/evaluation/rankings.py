@@ -78,7 +78,8 @@ def all_rankers(fold: Fold) -> dict[str, Ranker]:
 
 
 def topic_rankers(fold: Fold, rules: MiningRules) -> dict[str, Ranker]:
-    atlas, rankers = fold.guide.atlas, {}
+    atlas = fold.guide.atlas
+    rankers: dict[str, Ranker] = {}
     for count in TOPIC_COUNTS:
         topics = fit_topics(fold.visits, atlas.places, rules, count)
         guide = Guide(atlas, replace(fold.guide.recommender, topics=topics))

@@ -33,7 +33,7 @@ def by_traveller(travellers: list[Traveller]) -> Iterator[Split]:
 
 def by_trip(travellers: list[Traveller]) -> Iterator[Split]:
     """Trips are dealt out in turn. Each held-out one comes as a traveller of its own."""
-    timelines = _timelines(travellers)
+    timelines = [replace(each, stays=reconcile(each.stays).stays) for each in travellers]
     trips = [trip_numbers(each.stays) for each in timelines]
     counts = np.array([own.max(initial=-1) + 1 for own in trips], dtype=np.int64)
     numbered = [own + first for own, first in zip(trips, np.cumsum(counts) - counts, strict=True)]
@@ -48,16 +48,14 @@ def by_trip(travellers: list[Traveller]) -> Iterator[Split]:
 
 def by_time(travellers: list[Traveller]) -> Split:
     """The first 70% of each traveller's stays, and the rest."""
-    timelines = _timelines(_without_copies(travellers))
+    timelines = [
+        replace(each, stays=np.sort(each.stays, order="arrived")) for each in _without_copies(travellers)
+    ]
     earlier = [np.arange(len(each.stays)) < int(_EARLIER_SHARE * len(each.stays)) for each in timelines]
     return Split(
         training=[_part(each, kept) for each, kept in zip(timelines, earlier, strict=True)],
         held_out=[_part(each, ~kept) for each, kept in zip(timelines, earlier, strict=True)],
     )
-
-
-def _timelines(travellers: list[Traveller]) -> list[Traveller]:
-    return [replace(each, stays=reconcile(each.stays).stays) for each in travellers]
 
 
 def _part(traveller: Traveller, kept: Mask) -> Traveller:
@@ -70,7 +68,7 @@ def _without_copies(travellers: list[Traveller]) -> list[Traveller]:
 
     def is_own(stays: Stays) -> Mask:
         extents = stays[["arrived", "left", "lat", "lon"]].tolist()
-        is_new = np.array([extent not in seen for extent in extents], dtype=bool)
+        is_new: Mask = np.array([extent not in seen for extent in extents], dtype=bool)
         seen.update(extents)
         return is_new | has_flag(stays, CHECK_IN)
 

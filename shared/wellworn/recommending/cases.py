@@ -66,7 +66,8 @@ def _shuffled_spans(visits: Visits) -> Ints:
     """The first and end row of each traveller who went somewhere new, whatever their order in `visits`."""
     starts = np.flatnonzero(run_starts(visits.user))
     spans = np.array(list(pairwise([*starts, len(visits)])), dtype=np.int64).reshape(-1, 2)
-    spans = spans[np.lexsort((np.add.reduceat(visits.place, starts), visits.arrived[starts]))]
+    fingerprints = np.add.reduceat((visits.place + 1) * visits.arrived, starts)
+    spans = spans[fingerprints.argsort(kind="stable")]
     return np.random.default_rng(0).permutation(spans[spans[:, 1] - spans[:, 0] > 1])
 
 
@@ -102,5 +103,5 @@ def _case(
         return None
     signals = signals.T[is_open]
     # Somebody who goes on to one more place has only made a next step. A list is for those who see several.
-    weight = 1.0 if horizon is Horizon.NEXT else (min(np.count_nonzero(is_chosen), 6) / 4) ** 2
+    weight = 1.0 if horizon is Horizon.NEXT else (min(int(is_chosen.sum()), 6) / 4) ** 2
     return Case(traveller, (signals - signals.mean(axis=0)).astype(np.float32), is_chosen, weight)

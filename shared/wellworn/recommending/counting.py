@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wellworn.arrays import Floats, Ints, Mask
-from wellworn.mining.groups import run_starts
+from wellworn.mining.groups import ranges, run_starts
 from wellworn.mining.visits import Visits
 
 MAX_PLACES_EACH = 300  # pairs grow with the square of this
@@ -38,7 +38,7 @@ def common_pairs(shared: csr_array, min_people: int) -> csr_array:
     """The pairs of different places that enough people have in common."""
     pairs = shared.tocoo()
     kept = (pairs.data >= min_people) & (pairs.row != pairs.col)
-    return csr_array((pairs.data[kept], (pairs.row[kept], pairs.col[kept])), shape=shared.shape)
+    return compact(csr_array((pairs.data[kept], (pairs.row[kept], pairs.col[kept])), shape=shared.shape))
 
 
 def count_people_by(
@@ -56,9 +56,23 @@ def count_people_by(
     each_once = order[run_starts(cell[order], user[order])]
     starts = run_starts(cell[each_once])
     group, firsts = np.cumsum(starts) - 1, each_once[starts]
-    totals = np.bincount(group, None if weights is None else weights[each_once]).astype(np.float32)
+    totals = np.bincount(group, None if weights is None else weights[each_once])
     kept = np.bincount(group) >= min_people
-    return csr_array((totals[kept], (rows[firsts[kept]], columns[firsts[kept]])), shape=shape)
+    return compact(csr_array((totals[kept], (rows[firsts[kept]], columns[firsts[kept]])), shape=shape))
+
+
+def compact(matrix: csr_array) -> csr_array:
+    """In half the bytes, for a matrix that is published."""
+    parts = matrix.data.astype(np.float32), matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    return csr_array(parts, shape=matrix.shape)
+
+
+def entries_of(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Ints]:
+    """For every entry of these rows: where it is in `matrix.data`, which of `rows` has it, and its column."""
+    starts = matrix.indptr[rows].astype(np.int64)
+    lengths = matrix.indptr[rows + 1] - starts
+    entries = ranges(starts, lengths)
+    return entries, np.repeat(np.arange(len(rows)), lengths), matrix.indices[entries].astype(np.int64)
 
 
 def values_at(matrix: csr_array, pattern: csr_array) -> Floats:

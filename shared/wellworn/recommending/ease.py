@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from wellworn.arrays import Ints
 from wellworn.mining.groups import run_starts
+from wellworn.recommending.counting import compact
 
 _RIDGE = 30.0
 _MAX_BLOCK = 600  # the solve is cubic, so it takes only a city's most visited places
@@ -27,4 +28,4 @@ def ease(shared: csr_array, city: Ints, min_people: int) -> csr_array:
         columns.append(block[predicted])
         weights.append(-inverse[known, predicted] / inverse[predicted, predicted])
     cells = np.concatenate(rows), np.concatenate(columns)
-    return csr_array((np.concatenate(weights).astype(np.float32), cells), shape=shared.shape)
+    return compact(csr_array((np.concatenate(weights), cells), shape=shared.shape))

@@ -72,7 +72,7 @@ def gather_evidence(visits: Visits, places: Places, rules: MiningRules) -> Evide
         crowding=_crowding(places.vectors[:size], visitors),
         moves=_onward(visits, size, _STEPS[:1], rules.min_travellers),
         onward=_onward(visits, size, _STEPS, rules.min_travellers),
-        together=common_pairs(shared, rules.min_travellers).astype(np.float32),
+        together=common_pairs(shared, rules.min_travellers),
         from_district=_from_district(ratings, places, rules.min_travellers),
         affinity=ease(shared, places.ancestors[CITY], rules.min_travellers),
         by_period=count_people_by(
@@ -118,7 +118,7 @@ def _from_district(ratings: csr_array, places: Places, min_people: int) -> csr_a
     size = places.finest_count
     membership = np.ones(size), (places.ancestors[DISTRICT, :size], np.arange(size))
     districts_visited = (csr_array(membership, shape=(len(places), size)) @ ratings.T).sign()
-    return common_pairs(csr_array(districts_visited @ ratings.sign()), min_people).astype(np.float32)
+    return common_pairs(csr_array(districts_visited @ ratings.sign()), min_people)
 
 
 def _onward(visits: Visits, size: int, steps: range, min_people: int) -> csr_array:

@@ -74,7 +74,7 @@ class Guide:
                 self.atlas, self.recommender, geography, horizon, history, local_time, candidates
             )
             scores, explain = METHODS[self._serving[horizon] if method == DEFAULT else method](asked)
-            columns = np.flatnonzero(is_open & (scores == scores))
+            columns = (is_open & ~np.isnan(scores)).nonzero()[0]
             visitors = self.atlas.places.visitors[candidates[columns]]
             best = columns[np.lexsort((-visitors, -scores[columns]))[:limit]]
             ranked = list(map(RankedPlace, candidates[best].tolist(), scores[best].tolist(), explain(best)))

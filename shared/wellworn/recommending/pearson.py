@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wellworn.arrays import Floats, Ints
-from wellworn.mining.groups import ranges
+from wellworn.recommending.counting import entries_of
 
 _MAX_NEIGHBOURS = 500
 _NO_SIMILARITY = 1e-9
@@ -23,14 +23,16 @@ class Pearson:
     def predict(self, history: Ints, candidates: Ints) -> Floats:
         """The visits expected at each candidate, or NaN where too few similar people have been."""
         known, ratings = np.unique(history, return_counts=True)
-        place, traveller, theirs = _entries(self._by_place, known)
+        entries, place, traveller = entries_of(self._by_place, known)
+        theirs = self._by_place.data[entries]
         own = (ratings - ratings.mean())[place]
         spread = np.sqrt(np.bincount(traveller, own**2) * np.bincount(traveller, theirs**2))
         similarity = np.bincount(traveller, own * theirs) / np.where(spread > _NO_SIMILARITY, spread, np.inf)
         similar = np.flatnonzero(np.abs(similarity) > _NO_SIMILARITY)
         neighbours = similar[np.argsort(-np.abs(similarity[similar]), kind="stable")[:_MAX_NEIGHBOURS]]
 
-        neighbour, place, theirs = _entries(self.deviations, neighbours)
+        entries, neighbour, place = entries_of(self.deviations, neighbours)
+        theirs = self.deviations.data[entries]
         weights, size = similarity[neighbours][neighbour], self.deviations.shape[1]
         enough = np.bincount(place, minlength=size)[candidates] >= self.min_neighbours
         # As printed, the divisor is a signed sum, which can be zero or turn the prediction around.
@@ -47,11 +49,3 @@ def fit_pearson(ratings: csr_array, min_neighbours: int) -> Pearson:
     deviations = ratings.copy()
     deviations.data -= np.repeat(ratings.sum(axis=1) / lengths, lengths)
     return Pearson(deviations, min_neighbours)
-
-
-def _entries(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Floats]:
-    """For every entry of these rows: its position among `rows`, its column and its value."""
-    starts = matrix.indptr[rows]
-    lengths = matrix.indptr[rows + 1] - starts
-    entries = ranges(starts, lengths)
-    return np.repeat(np.arange(len(rows)), lengths), matrix.indices[entries], matrix.data[entries]

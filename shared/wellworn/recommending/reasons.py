@@ -22,7 +22,7 @@ def explain_blend(
     places: Places, reading: Reading, weights: Floats, last: int, candidates: Ints, columns: Ints
 ) -> list[str]:
     """For each of these columns, the signal that lifted it most above the average candidate."""
-    signals = reading.signals[:, columns]
+    signals = reading.signals.take(columns, axis=1)
     mean = reading.signals.sum(axis=1, keepdims=True) / len(candidates)
     pushes = np.maximum(weights, 0)[:, None] * (signals - mean) * (signals > _TRUE_ABOVE)
     pushes[Signal.VISITORS] = _MIN_PUSH
@@ -40,7 +40,7 @@ def explain_blend(
 
 
 def by_visitors(places: Places, place: int) -> str:
-    if visitors := int(places.visitors[place]):
+    if visitors := places.visitors.item(place):
         return f"Visited by {_people(visitors)}"
     return "In the catalog, with too few visitors to rank yet"
 

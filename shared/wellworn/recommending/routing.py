@@ -25,7 +25,10 @@ def chances_on_the_way(steps: Floats, end: int, between: int) -> Floats:
     for _ in range(between - 1):
         forward.append(_scaled(forward[-1] @ inner))
         backward.append(_scaled(inner @ backward[-1] * is_inner))
-    return np.sum([_scaled(f * b) for f, b in zip(forward, reversed(backward), strict=True)], axis=0)
+    by_stop = [
+        _scaled(to_here * from_here) for to_here, from_here in zip(forward, backward[::-1], strict=True)
+    ]
+    return np.asarray(np.sum(by_stop, axis=0))
 
 
 class Route:

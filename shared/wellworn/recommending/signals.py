@@ -1,4 +1,7 @@
-"""The signals that the default recommender weighs: one number for each candidate place, on a log scale."""
+"""The signals that the default recommender weighs: one number for each candidate place, on a log scale.
+
+The compiled functions use plain loops, which numba compiles several times faster than array expressions.
+"""
 
 import math
 from enum import IntEnum
@@ -6,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from wellworn.arrays import Floats, Ints
 from wellworn.recommending.evidence import Evidence, Rows, periods_of
@@ -39,6 +43,7 @@ _MAX_VISITS, _MAX_PLACES = 300, 40  # of a history, from its end
 _FADE = 0.97  # with each later visit
 _BLUR_M, _NEXT_DOOR_M, _QUARTER_M, _CITY_M = 100.0, 300.0, 1_500.0, 20_000.0
 _USUAL_STEP_M = 800.0
+_Columns = NDArray[np.int32]  # of each place
 _NO_PERIODS = np.empty(0, dtype=np.int64)
 
 
@@ -128,19 +133,23 @@ def _recent_places(history: Ints) -> tuple[Ints, Floats]:
             weights[index] += weight
             count = max(count, index + 1)
         weight *= _FADE
-    roots = np.sqrt(weights[:count])
-    return known[:count], roots / roots.sum()
+    total = 0.0
+    for index in range(count):
+        total += math.sqrt(weights[index])
+    for index in range(count):
+        weights[index] = math.sqrt(weights[index]) / total
+    return known[:count], weights[:count]
 
 
 @njit(cache=True)
-def _add_row(out: Floats, table: Rows, row: int, weight: float, column: Ints) -> None:
+def _add_row(out: Floats, table: Rows, row: int, weight: float, column: _Columns) -> None:
     starts, places, values = table
     for entry in range(starts[row], starts[row + 1]):
         out[column[places[entry]]] += weight * values[entry]
 
 
 @njit(cache=True)
-def _add_rows(out: Floats, table: Rows, rows: Ints, weights: Floats, column: Ints) -> Ints:
+def _add_rows(out: Floats, table: Rows, rows: Ints, weights: Floats, column: _Columns) -> Ints:
     """Also says which row gave each column most."""
     starts, places, values = table
     source, most = np.full(len(out), -1), np.zeros(len(out))

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from wellworn.arrays import Floats, Ints
 from wellworn.mining.correlation import location_correlation
-from wellworn.mining.groups import ranges
 from wellworn.mining.places import Places
 from wellworn.mining.visits import Visits
-from wellworn.recommending.counting import common_pairs, shared_visitors, values_at
+from wellworn.recommending.counting import common_pairs, compact, entries_of, shared_visitors, values_at
 
 _CORRELATIONS = {  # whether by experience, and whether by order
     "correlation": (True, True),
@@ -23,20 +23,17 @@ SLOPE_ONE_METHODS = (*_CORRELATIONS, "slope-one")
 @dataclass(frozen=True)
 class SlopeOne:
     weights: csr_array  # row: a visited place i; column: a candidate j
-    deviations: Floats  # dev(j, i), beside each entry of `weights`
+    deviations: NDArray[np.float32]  # dev(j, i), beside each entry of `weights`
 
     def predict(self, history: Ints, candidates: Ints) -> tuple[Floats, Ints]:
         """The visits expected at each candidate (NaN without any weight), and the weightiest known place."""
         known, ratings = np.unique(history, return_counts=True)
-        starts = self.weights.indptr[known]
-        lengths = self.weights.indptr[known + 1] - starts
-        entries, row = ranges(starts, lengths), np.repeat(np.arange(len(known)), lengths)
-        place = self.weights.indices[entries]
+        entries, row, place = entries_of(self.weights, known)
         column = candidates.searchsorted(place)
         kept = candidates.take(column, mode="clip") == place
         entries, row, column = entries[kept], row[kept], column[kept]
 
-        weights = self.weights.data[entries]
+        weights = self.weights.data[entries].astype(np.float64)
         totals = np.bincount(column, weights, len(candidates))
         sums = np.bincount(column, weights * (self.deviations[entries] + ratings[row]), len(candidates))
         heaviest = np.zeros(len(candidates))
@@ -54,7 +51,8 @@ def fit_slope_one(visits: Visits, ratings: csr_array, places: Places, min_people
     differences = csr_array(sums - sums.T)
 
     def weighted_by(weights: csr_array) -> SlopeOne:
-        return SlopeOne(weights, values_at(differences, weights) / values_at(shared, weights))
+        deviations = values_at(differences, weights) / values_at(shared, weights)
+        return SlopeOne(compact(weights), deviations.astype(np.float32))
 
     models = {"slope-one": weighted_by(shared)}
     for name, (by_experience, by_order) in _CORRELATIONS.items():

@@ -1,5 +1,6 @@
 """The cultural path model of Michalakis et al.: PLSA, with category and time of day (Equations 1 to 6)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +25,7 @@ TOPIC_METHODS = {  # whether with category, and whether with time of day
 _WINDOW_S = 8 * HOUR_S
 _PEOPLE_PER_TOPIC = 4  # a small city gets fewer topics, or each would be one person
 _MIN_PART = 0.05  # of somebody's visits to a place that a topic must explain, for them to count as behind it
-_MAX_ROUNDS, _FOLD_IN_ROUNDS = 100, 30
+_MAX_ROUNDS, _FOLD_IN_ROUNDS = 60, 30
 _SETTLED = 1e-4  # gain in log-likelihood for each visit
 
 
@@ -97,7 +98,7 @@ def em_round(
         row, column, chance = record[cell], place[cell], 1e-300
         for topic in range(topics):
             chance += by_record[row, topic] * by_place[column, topic]
-        likelihood += counts[cell] * np.log(chance)
+        likelihood += counts[cell] * math.log(chance)
         scale = counts[cell] / chance
         for topic in range(topics):
             explained = by_record[row, topic] * by_place[column, topic] * scale
@@ -105,7 +106,11 @@ def em_round(
                 record_totals[row, topic] += explained
                 place_totals[column, topic] += explained
     for row in range(len(record_totals)):
-        record_totals[row] /= max(record_totals[row].sum(), 1e-300)
+        total = 1e-300
+        for topic in range(topics):
+            total += record_totals[row, topic]
+        for topic in range(topics):
+            record_totals[row, topic] /= total
     return record_totals, place_totals, likelihood
 
 

@@ -67,4 +67,4 @@ def judge(cases: Sequence[Case], prior: Floats) -> Verdict:
 
 def _scores(case: Case, contenders: Floats) -> Floats:
     rankings = np.argsort(-contenders @ case.signals.T, axis=1, kind="stable")[:, :_DEPTH]
-    return ndcg(case.chosen[rankings], np.count_nonzero(case.chosen), _DEPTH)
+    return ndcg(case.chosen[rankings], int(case.chosen.sum()), _DEPTH)

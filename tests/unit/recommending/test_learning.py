@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from tests.unit.recommending.city import City
+from wellworn.geo import distance_m
+from wellworn.recommending.cases import Case
+from wellworn.recommending.ease import ease
+from wellworn.recommending.signals import SIGNALS, Signal, read_signals
+from wellworn.recommending.validation import judge, learn
+from wellworn.recommending.weights import BASELINES, PRIORS, Horizon
+
+
+def choices_under(weights, cases, seed=0):
+    rng = np.random.default_rng(seed)
+    signals = rng.normal(size=(cases, 12, SIGNALS)).astype(np.float32)
+    chosen = (signals @ weights + rng.gumbel(size=(cases, 12))).argmax(axis=1)
+    return [Case(number, each, np.arange(12) == chosen[number], 1.0) for number, each in enumerate(signals)]
+
+
+def test_learning_recovers_planted_weights():
+    planted = np.linspace(-1, 1, SIGNALS)
+    assert learn(choices_under(planted, 4000), PRIORS[Horizon.NEXT]) == pytest.approx(planted, abs=0.12)
+
+
+def test_the_blend_serves_where_it_is_ahead():
+    verdict = City.scattered("ABCDEFGHIJKLMNOPQRST").add_wanderers(250).built().recommender.validation.next
+    scores = verdict.ndcg_at_10
+    assert verdict.serving == "blend"
+    assert scores.keys() == {"blend", *BASELINES}
+    assert scores["blend"] > max(scores["markov"], scores["count"])
+
+
+@pytest.mark.parametrize("baseline", ["count", "nearest"])
+def test_a_baseline_serves_where_the_blend_is_behind(baseline):
+    misleading = np.full(SIGNALS, 3.0)
+    assert judge(choices_under(20 * BASELINES[baseline], 40), misleading).serving == baseline
+
+
+def test_the_default_is_the_method_that_validation_chose():
+    # Only popularity is planted, so the blend has nothing to add and is often behind.
+    odds, served = 0.7 ** np.arange(12), set()
+    for seed in range(6):
+        city, rng = City.scattered("ABCDEFGHIJKL"), np.random.default_rng(seed)
+        for _ in range(60):
+            city.add(1, " ".join(rng.choice(list("ABCDEFGHIJKL"), 4, replace=False, p=odds / odds.sum())))
+        built = city.built()
+        verdict = built.recommender.validation.recommendations
+        assert verdict.ndcg_at_10[verdict.serving] >= verdict.ndcg_at_10["count"]
+        assert built.ranked("C") == built.ranked("C", method=verdict.serving)
+        served.add(verdict.serving)
+    assert served - {"blend"}
+
+
+def test_a_few_travellers_publish_no_scores():
+    verdict = City.scattered("ABCDEF").add_wanderers(15).built().recommender.validation.next
+    assert (verdict.serving, verdict.ndcg_at_10) == ("blend", {})
+
+
+def test_ease_is_a_ridge_regression_of_each_place_on_the_others_of_its_city():
+    visited = (np.random.default_rng(0).random((80, 9)) < 0.5).astype(float)
+    city = np.array([0, 1, 0, 1, 0, 0, 1, 0, 1])
+    found = ease(csr_array(visited.T @ visited), city, min_people=3).toarray()
+    for place in range(9):
+        others = (city == city[place]) & (np.arange(9) != place)
+        inputs, expected = visited[:, others], np.zeros(9)
+        expected[others] = np.linalg.solve(
+            inputs.T @ inputs + 30 * np.eye(others.sum()), inputs.T @ visited[:, place]
+        )
+        assert found[:, place] == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_compiled_signals_match_their_formulas():
+    built = City.scattered("ABCDEFGHIJ").add_wanderers(80).built()
+    evidence, places = built.recommender.evidence, built.places
+    history, candidates = built.indices("BAB"), built.indices("CDFGJ")
+    known, last = built.indices("BA"), history[-1]
+    signals = read_signals(
+        evidence, built.model.guide.neighbourhoods.geography, history, None, candidates
+    ).signals
+
+    weights = np.sqrt([1 + 0.97**2, 0.97])
+    weights /= weights.sum()
+    visitors = places.visitors[candidates]
+    apart_m = distance_m(
+        places.lat[known, None], places.lon[known, None], places.lat[candidates], places.lon[candidates]
+    )
+    together = weights @ evidence.together.toarray()[known][:, candidates]
+    expected = {
+        Signal.VISITORS: np.log1p(visitors),
+        Signal.MOVES: np.log1p(evidence.moves.toarray()[last, candidates]),
+        Signal.BACKWARD: np.log1p(evidence.onward.toarray()[candidates, last]),
+        Signal.CLOSE: -np.log(apart_m[0] + 100),
+        Signal.NEXT_DOOR: np.log(weights @ (1 + (apart_m / 300) ** 2) ** -2 + 1e-4),
+        Signal.TOGETHER: np.log((together + 1) / (visitors * together.sum() / visitors.sum() + 1)),
+        Signal.AFFINITY: 10 * weights @ evidence.affinity.toarray()[known][:, candidates],
+    }
+    for signal, values in expected.items():
+        assert signals[signal] == pytest.approx(values, abs=1e-5), signal.name
+
+
+def test_a_person_counts_once_towards_a_pair_at_their_most_direct():
+    built = City.scattered("ABC").add(3, "ACB AB AB").add(2, "ACB").built()
+    a, b = built.indices("AB")
+    evidence = built.recommender.evidence
+    assert (evidence.moves[a, b], evidence.onward[a, b], evidence.together[a, b]) == (3, 4, 5)
