@@ -49,10 +49,10 @@ async def get_sequences(
     ranked = top_sequences(
         atlas, area=area, zoom=zoom, start=first, length=length, method=method, limit=limit
     )
-    return collection(_feature(atlas.places, sequence) for sequence in ranked)
+    return collection(sequence_feature(atlas.places, sequence) for sequence in ranked)
 
 
-def _feature(places: Places, sequence: RankedSequence) -> Feature:
+def sequence_feature(places: Places, sequence: RankedSequence) -> Feature:
     stops = sequence.places
     ids = [places.ids[stop] for stop in stops]
     properties = {

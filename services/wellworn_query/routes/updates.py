@@ -25,7 +25,7 @@ from wellworn.web.problems import RETRY_SOON
 from wellworn_query.context import Context
 from wellworn_query.dependencies import TheContext
 from wellworn_query.geojson import place_feature, point
-from wellworn_query.routes.sequences import _feature as sequence_feature
+from wellworn_query.routes.sequences import sequence_feature
 
 router = APIRouter(tags=["for me"])
 

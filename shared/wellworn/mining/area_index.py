@@ -5,53 +5,40 @@ import math
 import numpy as np
 
 from wellworn.arrays import Floats, Ints
-from wellworn.geo import EARTH_RADIUS_M, Area, Box, Circle, unit_vectors
-
-_SLACK_DEGREES = 1e-9
+from wellworn.geo import EARTH_RADIUS_M, Area, Box, unit_vectors
+from wellworn.mining.kernels import BAND_DEGREES, BAND_STRIDE, places_within
 
 
 class AreaIndex:
-    """Keeps the places in order of latitude and of longitude, and scans the narrower strip."""
+    """Keeps the places in bands of latitude, each from west to east, and scans a stretch of a few bands."""
 
     def __init__(self, places: Ints, lat: Floats, lon: Floats) -> None:
-        self._places, self._lat, self._lon, self._vectors = places, lat, lon, unit_vectors(lat, lon)
-        self._by_lat, self._by_lon = np.argsort(lat), np.argsort(lon)
-        self._sorted_lat, self._sorted_lon = lat[self._by_lat], lon[self._by_lon]
+        self._places = places
+        keys = np.floor(lat / BAND_DEGREES) * BAND_STRIDE + lon
+        order = np.argsort(keys)
+        self._banded = places[order], keys[order], np.column_stack([lat, lon, unit_vectors(lat, lon)])[order]
 
     def within(self, area: Area | None) -> Ints:
         """In ascending order."""
         if area is None:
             return self._places
-        box = area if isinstance(area, Box) else _box_around(area)
-        rows = _strip(self._by_lat, self._sorted_lat, box.south, box.north)
-        if box.west <= box.east:
-            rows = min(rows, _strip(self._by_lon, self._sorted_lon, box.west, box.east), key=len)
+        found: Ints
         if isinstance(area, Box):
-            inside = area.contains(self._lat.take(rows), self._lon.take(rows))
+            found = places_within(*self._banded, area.west, area.south, area.east, area.north, 0, 0, math.inf)
         else:
-            offsets = self._vectors.take(rows, axis=0) - _unit_vector(area)
-            reach = 2 * math.sin(min(area.radius_m / EARTH_RADIUS_M, math.pi) / 2) + 1e-12
-            inside = np.einsum("ij,ij->i", offsets, offsets) <= reach * reach
-        found = self._places.take(rows[inside])
+            angle = min(area.radius_m / EARTH_RADIUS_M, math.pi)
+            box, reach = _box_around(area.lat, area.lon, angle), 2 * math.sin(angle / 2) + 1e-12
+            found = places_within(*self._banded, *box, area.lat, area.lon, reach)
         found.sort()
         return found
 
 
-def _strip(order: Ints, values: Floats, low: float, high: float) -> Ints:
-    return order[values.searchsorted(low - _SLACK_DEGREES) : values.searchsorted(high + _SLACK_DEGREES)]
-
-
-def _unit_vector(circle: Circle) -> tuple[float, float, float]:
-    # `math` is ten times faster than numpy on one point, and this runs for every query.
-    lat, lon = math.radians(circle.lat), math.radians(circle.lon)
-    return math.cos(lat) * math.cos(lon), math.cos(lat) * math.sin(lon), math.sin(lat)
-
-
-def _box_around(circle: Circle) -> Box:
-    angle = circle.radius_m / EARTH_RADIUS_M
-    south, north = circle.lat - math.degrees(angle), circle.lat + math.degrees(angle)
+def _box_around(lat: float, lon: float, angle: float) -> tuple[float, float, float, float]:
+    """West, south, east and north, with a little to spare."""
+    angle += 1e-10
+    south, north = lat - math.degrees(angle), lat + math.degrees(angle)
     if south <= -90 or north >= 90:
-        return Box(-180, south, 180, north)
-    half_width = math.degrees(math.asin(min(math.sin(angle) / math.cos(math.radians(circle.lat)), 1)))
-    west, east = circle.lon - half_width, circle.lon + half_width
-    return Box(west, south, east, north) if -180 < west <= east < 180 else Box(-180, south, 180, north)
+        return -180, south, 180, north
+    half_width = math.degrees(math.asin(min(math.sin(angle) / math.cos(math.radians(lat)), 1)))
+    west, east = lon - half_width, lon + half_width
+    return (west, south, east, north) if -180 < west <= east < 180 else (-180, south, 180, north)

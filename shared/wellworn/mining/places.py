@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from wellworn.arrays import Floats, Ints, Mask
 from wellworn.errors import NotFound
 from wellworn.geo import unit_vectors
+from wellworn.mining.kernels import lowest_common_level
 
 ROOT, CITY, DISTRICT, FINEST = range(4)
 LEVEL_NAMES = ("world", "city", "district", "place")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Places:
     """Parallel columns over all levels: the finest places first, then districts, cities and the root."""
 
@@ -42,11 +43,7 @@ class Places:
 
     def common_level(self, places: Ints) -> int:
         """The level of the lowest region that holds all of these places, themselves aside (Figure 9)."""
-        for level in range(int(self.level[places[0]]) - 1, ROOT, -1):
-            regions = self.ancestors[level].take(places)
-            if not np.count_nonzero(regions != regions[0]):
-                return level
-        return ROOT
+        return int(lowest_common_level(places, self.ancestors, self.level.item(places.item(0))))
 
     @cached_property
     def finest_count(self) -> int:

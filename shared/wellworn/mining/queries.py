@@ -5,11 +5,12 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from wellworn.arrays import Floats, Ints
+from wellworn.arrays import Floats
 from wellworn.errors import InvalidInput
 from wellworn.geo import EARTH_RADIUS_M, Area, Circle
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.experts import MIN_PLACES_IN_REGION
+from wellworn.mining.kernels import best_rows
 from wellworn.mining.places import CITY, DISTRICT, FINEST, ROOT
 
 PlaceMethod = Literal["interest", "hits", "count", "frequency"]
@@ -59,16 +60,15 @@ def top_places(
     _check_method(method, _PLACE_METHODS)
     level = level_at(zoom)
     visited = atlas.visited_within(area, level)
-    visitors = atlas.places.visitors.take(visited)
     ranked = []
     if len(visited):
-        above = atlas.places.common_level(visited)
-        scores = place_scores(atlas, method, above).take(visited)
-        best = _best(scores, visitors, limit)
+        scores = place_scores(atlas, method, atlas.places.common_level(visited))
+        visitors = atlas.places.visitors
+        best = best_rows(visited, scores, visitors, limit)
         ranked = [
             RankedPlace(place, score, _reason(method, people, score))
             for place, score, people in zip(
-                visited[best].tolist(), scores[best].tolist(), visitors[best].tolist(), strict=True
+                best.tolist(), scores[best].tolist(), visitors[best].tolist(), strict=True
             )
         ]
     if room := limit - len(ranked):
@@ -133,7 +133,7 @@ def top_sequences(
             scores = atlas.scores.interest[above].take(stops).sum(axis=1)
         case _:
             scores = travellers.astype(np.float64)
-    best = _best(scores, travellers, limit)
+    best = best_rows(np.arange(len(rows)), scores, travellers, limit)
     return list(map(RankedSequence, stops[best].tolist(), travellers[best].tolist(), scores[best].tolist()))
 
 
@@ -182,14 +182,6 @@ def _reason(method: str, visitors: int, score: float) -> str:
             return f"{people}, or {score:.3g} for each day from the first visit to the last"
         case _:
             return people
-
-
-def _best(scores: Floats, people: Ints, limit: int) -> Ints:
-    """The rows of the highest scores. A tie goes to more people, and then to the earlier row."""
-    if len(scores) <= limit:
-        return np.lexsort((-people, -scores))
-    rows = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
-    return rows[np.lexsort((-people[rows], -scores[rows]))[:limit]]
 
 
 def _narrowest_m(area: Area) -> float:

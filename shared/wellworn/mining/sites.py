@@ -62,4 +62,6 @@ def checked_in_at(sites: Sequence[Site], stays: Stays) -> Ints:
 
 
 def _look_up(index_of_key: dict[int, int], stays: Stays) -> Ints:
-    return np.array([index_of_key.get(key, -1) for key in stays["place"].tolist()], dtype=np.int64)
+    place, named = np.full(len(stays), -1), np.flatnonzero(stays["place"])
+    place[named] = [index_of_key.get(key, -1) for key in stays["place"][named].tolist()]
+    return place

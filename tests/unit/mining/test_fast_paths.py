@@ -1,0 +1,48 @@
+"""The compiled and packed shortcuts, against the slow and obvious way."""
+
+import numpy as np
+import pytest
+
+from wellworn.geo import Box, Circle
+from wellworn.mining.area_index import AreaIndex
+from wellworn.mining.groups import group_rows, medians
+from wellworn.mining.kernels import best_rows
+
+
+def test_the_area_index_finds_what_a_full_scan_does_even_on_edges_poles_and_the_antimeridian():
+    rng = np.random.default_rng(0)
+    lat = np.clip(rng.choice([-90, -33, 0, 89.9], 2000) + rng.integers(-20, 20, 2000) / 64, -90, 90)
+    lon = np.clip(rng.choice([-180, 0, 77, 180], 2000) + rng.integers(-20, 20, 2000) / 64, -180, 180)
+    index, found = AreaIndex(np.arange(2000), lat, lon), 0
+    for one, other in rng.integers(2000, size=(300, 2)):
+        south, north = sorted(lat[[one, other]])
+        circle = Circle(lat[one], lon[one], 10 ** rng.uniform(2, 7.5))
+        for area in (Box(lon[one], south, lon[other], north), circle):
+            assert index.within(area).tolist() == np.flatnonzero(area.contains(lat, lon)).tolist()
+            found += len(index.within(area))
+    assert found > 10_000
+
+
+@pytest.mark.parametrize("limit", [0, 1, 7, 500])
+def test_the_best_rows_are_the_start_of_a_full_sort(limit):
+    rng = np.random.default_rng(0)
+    rows, scores, people = (
+        rng.permutation(300)[:200],
+        rng.integers(5, size=300) / 4,
+        rng.integers(3, size=300),
+    )
+    expected = sorted(rows, key=lambda row: (-scores[row], -people[row], row))[:limit]
+    assert best_rows(rows, scores, people, limit).tolist() == expected
+
+
+@pytest.mark.parametrize("scale", [1, 2**24, 2**60])
+def test_rows_are_grouped_alike_whether_or_not_they_fit_in_one_integer(scale):
+    rows = np.random.default_rng(0).integers(-4, 4, size=(500, 2)) * scale
+    _, firsts, group = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    assert [each.tolist() for each in group_rows(*rows.T)] == [group.tolist(), firsts.tolist()]
+
+
+def test_each_group_has_its_own_median():
+    rng = np.random.default_rng(0)
+    group, values = rng.integers(9, size=200), rng.normal(size=200)
+    assert medians(group, values, 10).tolist() == [*(np.median(values[group == n]) for n in range(9)), 0]
