@@ -6,6 +6,7 @@ import platform
 import signal
 import tempfile
 import time
+import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,17 +16,28 @@ import psutil
 import typer
 import uvloop
 
-from benchmarks.measures import live, queries
+from benchmarks.measures import footprint, freshness, latency, live, queries, rebuild, spreading, stays
 from benchmarks.rig.lab import Lab, Skipped
-from benchmarks.rig.processes import Failed
 from benchmarks.rig.report import size
-from wellworn.errors import InvalidInput
+from benchmarks.sizing import add_sizing
 
 BENCHMARKS: dict[str, Callable[[Lab], Awaitable[None]]] = {
+    "detection": stays.detection,
+    "stays": stays.stays_command,
+    "import": stays.import_command,
     "ingest": live.ingest,
     "trips": live.trips,
     "queries": queries.queries,
+    "rebuild": rebuild.rebuild,
+    "large-rebuild": rebuild.large_rebuild,
     "large-queries": queries.large_queries,
+    "latency": latency.latency,
+    "large-swap": latency.large_swap,
+    "freshness": freshness.freshness,
+    "storage": footprint.storage,
+    "start-up": footprint.start_up,
+    "spread-trips": spreading.spread_trips,
+    "spread-queries": spreading.spread_queries,
 }
 
 
@@ -53,6 +65,7 @@ def main(
     with tempfile.TemporaryDirectory(prefix="wellworn-bench-") as folder, ExitStack() as closing:
         lab = Lab(Path(folder), datasets, rounds, quick, closing)
         succeeded = uvloop.run(_run(lab, names or list(BENCHMARKS)))
+    add_sizing(lab.report)
     machine = f"{os.cpu_count()} cores and {size(psutil.virtual_memory().total)}"
     typer.echo(
         f"Medians of {rounds}{' quick' * quick} rounds, on {machine}, Python {platform.python_version()}.\n"
@@ -71,8 +84,8 @@ async def _run(lab: Lab, names: Sequence[str]) -> bool:
             typer.echo(f"{name}: done in {time.monotonic() - began:.0f} s", err=True)
         except Skipped as reason:
             typer.echo(f"{name}: skipped, as {reason}", err=True)
-        except (Failed, InvalidInput, TimeoutError) as error:
-            typer.echo(f"{name}: FAILED: {error!r}", err=True)
+        except Exception:
+            typer.echo(f"{name}: FAILED\n{traceback.format_exc()}", err=True)
             succeeded = False
     return succeeded
 

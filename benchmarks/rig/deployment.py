@@ -76,9 +76,10 @@ class Deployment:
         for start in range(0, len(batches), _USERS_AT_ONCE):
             await recorder.record_all(batches[start : start + _USERS_AT_ONCE])
 
-    async def publish(self, packed_model: bytes) -> int:
-        models = Models(self.database)
-        return await models.publish(packed_model, {}, inputs="", after=(await models.state()).version)
+
+async def publish(database: Database, packed_model: bytes) -> int:
+    models = Models(database)
+    return await models.publish(packed_model, {}, inputs="", after=(await models.state()).version)
 
 
 def new_topics() -> str:

@@ -58,9 +58,14 @@ class Lab:
             return generated_world(travellers=2_000, cities=1)
         return World("GeoLife", self.geolife.travellers())
 
+    @property
+    def large_size(self) -> tuple[int, int]:
+        """Travellers and cities."""
+        return self.sized((100_000, 50), quick=(20_000, 10))
+
     @cached_property
     def large_world(self) -> World:
-        return generated_world(*self.sized((100_000, 50), quick=(20_000, 10)))
+        return generated_world(*self.large_size)
 
     async def broker(self) -> tuple[Process, dict[str, str]]:
         """Started when first needed. Also gives the settings that reach it."""

@@ -53,7 +53,7 @@ async def latencies_s(server: Process, requests: Sequence[bytes], per_s: float) 
                 await asyncio.sleep(0)
             run.release(number)
         await run.finished
-        return np.array(run.answered_at) - due
+        return np.asarray(np.subtract(run.answered_at, due))
 
 
 class _Run:
@@ -92,7 +92,7 @@ class _Run:
 class _Connection(asyncio.Protocol):
     def __init__(self, run: _Run) -> None:
         self._run, self._number = run, -1
-        self._parser = httptools.HttpResponseParser(self)  # type: ignore[arg-type]
+        self._parser = httptools.HttpResponseParser(self)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)

@@ -1,14 +1,17 @@
 """Child processes whose CPU time can be read. One that dies fails the benchmark: nothing restarts it."""
 
 import asyncio
+import multiprocessing
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import httpx
 import psutil
@@ -22,6 +25,8 @@ Command = Sequence[str | Path]
 
 WELLWORN: Command = (sys.executable, "-m", "wellworn_cli")
 _PATIENCE_S = 300
+
+_Result = TypeVar("_Result")
 
 
 class Failed(Exception):
@@ -91,10 +96,16 @@ def started(
             child.kill()
 
 
-def run_whole(command: Command, count: int = 1, **settings: str) -> tuple[Timing, str]:
+def run_whole(command: Command, **settings: str) -> tuple[Timing, str]:
     """From the interpreter's start to its exit. Also gives the standard output."""
     watch = Stopwatch(lambda: os.times().children_user + os.times().children_system)
     done = subprocess.run(command, env=environment(settings), capture_output=True, text=True, timeout=900)
     if done.returncode:
         raise Failed(f"{' '.join(map(str, command))} failed: {done.stderr[-2000:]}")
-    return watch.read(count), done.stdout
+    return watch.read(), done.stdout
+
+
+async def apart(work: Callable[..., _Result], *arguments: object) -> _Result:
+    """In a process of its own. One that is forked from a small server does not inherit our peak memory."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return await asyncio.wrap_future(pool.submit(work, *arguments))

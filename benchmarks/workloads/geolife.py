@@ -13,7 +13,7 @@ from wellworn.errors import InvalidInput
 from wellworn.formats.sources import ReadOptions, Records, read_paths
 from wellworn.times import DAY_S
 from wellworn.tracking.detector import detect_stays
-from wellworn.tracking.fixes import Fixes, in_order, screen_fixes
+from wellworn.tracking.fixes import Fixes, screen_fixes
 from wellworn.traveller import Traveller
 
 _PLT_HEADER = (
@@ -36,20 +36,16 @@ class GeoLife:
 
     @cached_property
     def fixes(self) -> dict[str, Fixes]:
-        """By user, in order of time."""
+        """By user, in the order of the files."""
         read = read_paths(list(self.folders.values()), ReadOptions())
         records = (each for each in read if isinstance(each, Records) and each.user)
         return {
-            str(user): in_order(screen_fixes(np.concatenate([r.fixes for r in own]), now=time.time())[0])
+            str(user): screen_fixes(np.concatenate([each.fixes for each in own]), now=time.time())[0]
             for user, own in groupby(records, key=lambda each: each.user)
         }
 
     def travellers(self) -> list[Traveller]:
         return [Traveller(user, user, detect_stays(fixes)) for user, fixes in self.fixes.items()]
-
-    def sample(self, every: int) -> list[str]:
-        """Every so many users, in order of name."""
-        return sorted(self.folders)[::every]
 
     def folder_of(self, users: Sequence[str]) -> Path:
         """Links to these users alone, laid out as the data set is."""

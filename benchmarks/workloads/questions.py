@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from benchmarks.rig import load
-from benchmarks.rig.deployment import Deployment
+from benchmarks.rig.deployment import Deployment, publish
 from benchmarks.workloads.world import World
 
 QUERIES = ("places", "sequences", "experts", "recommendations", "next", "itinerary")
@@ -29,7 +29,7 @@ class Questions:
     @classmethod
     async def of(cls, deployment: Deployment, world: World) -> Self:
         """Publishes the world's model, and stores the histories of those who will ask."""
-        await deployment.publish(world.packed_model)
+        await publish(deployment.database, world.packed_model)
         travellers = world.travellers[: deployment.lab.sized(10_000, quick=2_000)]
         users = await deployment.add_users(len(travellers))
         pairs = list(zip(users, travellers, strict=True))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wellworn.model import Model, build_model, pack_model
+from wellworn.model import Model, build_model, pack_model, unpack_model
 from wellworn.times import DAY_S, HOUR_S, MINUTE_S
 from wellworn.tracking.stays import STAY, Stays
 from wellworn.traveller import Traveller
@@ -18,18 +18,18 @@ _FIRST_DAY = 20_000
 _METRES_A_DEGREE = 111_195
 
 
-@dataclass(frozen=True)
+@dataclass
 class World:
     name: str
     travellers: list[Traveller]
 
     @cached_property
     def model(self) -> Model:
-        return build_model(self.travellers)
+        return unpack_model(self.packed_model)
 
     @cached_property
     def packed_model(self) -> bytes:
-        return pack_model(self.model)
+        return pack_model(build_model(self.travellers))
 
 
 def generated_world(travellers: int, cities: int) -> World:

@@ -1,0 +1,117 @@
+"""Each query's latency at half its top rate, at rest and while the model is being replaced."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import numpy as np
+import uvloop
+
+from benchmarks.measures.queries import Served
+from benchmarks.rig import load
+from benchmarks.rig.deployment import deployed, publish
+from benchmarks.rig.lab import Lab
+from benchmarks.rig.processes import apart
+from benchmarks.rig.report import number
+from benchmarks.workloads.questions import QUERIES
+from wellworn.storage.database import open_database
+
+_LOAD_BEGINS_WITHIN_S = 1
+
+
+async def latency(lab: Lab) -> None:
+    """The model service rebuilds without a pause, and the query service swaps each model in."""
+    async with deployed(lab) as deployment:
+        served = await Served.of(deployment, lab.city)
+        await deployment.serve("model")
+
+        async def rebuild() -> None:
+            await served.service.call("POST", "/v1/model/rebuild", deployment.admin_token)
+
+        await rebuild()
+        await served.warm_up()
+        for query in QUERIES:
+            await _compare(lab, served, query, f"rebuilds of {lab.city.name}", rebuild, seconds=2.5)
+
+
+async def large_swap(lab: Lab) -> None:
+    """Another process publishes the large model over and over."""
+    world = lab.large_world
+    (model_file := lab.new_path("model")).write_bytes(world.packed_model)
+    async with deployed(lab) as deployment:
+        served = await Served.of(deployment, world)
+
+        async def swap() -> None:
+            version = await apart(_publish_soon, deployment.chosen["redis_url"], model_file)
+            while await _version(served) < version:
+                await asyncio.sleep(0.2)
+
+        await swap()
+        await served.warm_up()
+        for query in ("places", "recommendations"):
+            await _compare(lab, served, query, f"swaps of {world.name}", swap, seconds=4)
+
+
+async def _compare(
+    lab: Lab, served: Served, query: str, during: str, disturb: Callable[[], Awaitable[None]], seconds: float
+) -> None:
+    per_s = (await served.top_rate(query, lab.sized(3_000, quick=500))).per_s / 2
+
+    async def percentiles_ms() -> list[float]:
+        requests = served.questions.requests(query, round(per_s * seconds))
+        return list(1000 * np.percentile(await load.latencies_s(served.service, requests, per_s), [50, 99]))
+
+    calm, disturbed, swaps = [], [], 0
+    for _ in range(lab.rounds):
+        calm.append(await percentiles_ms())
+        before = await _version(served)
+        async with _repeating(disturb):
+            disturbed.append(await percentiles_ms())
+            swaps += await _version(served) - before
+        await served.warm_up()
+    ratios = np.median(np.divide(disturbed, calm), axis=0)
+    lab.report.add(
+        "Latency",
+        {
+            "Query": f"`/v1/{query}`",
+            "Requests/s": number(per_s),
+            "p50, p99 at rest": ", ".join(map(number, np.median(calm, axis=0))) + " ms",
+            "During": f"{swaps} {during}",
+            "p50, p99 then": ", ".join(map(number, np.median(disturbed, axis=0))) + " ms",
+            "Ratios": ", ".join(map(number, ratios)),
+            "Both under 2": "yes" if ratios.max() < 2 else "**no**",
+        },
+    )
+
+
+@asynccontextmanager
+async def _repeating(work: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
+    """Lets the last repetition finish, so that it cannot disturb what is measured next."""
+    stop = asyncio.Event()
+
+    async def repeat() -> None:
+        while not stop.is_set():
+            await work()
+
+    repeating = asyncio.create_task(repeat())
+    try:
+        yield
+    finally:
+        stop.set()
+        await repeating
+
+
+async def _version(served: Served) -> int:
+    answer = await served.service.call("GET", "/v1/model", served.questions.askers[0].token)
+    return int(answer.json()["version"])
+
+
+def _publish_soon(redis_url: str, model_file: Path) -> int:
+    async def run(packed: bytes) -> int:
+        async with open_database(redis_url) as database:
+            return await publish(database, packed)
+
+    time.sleep(_LOAD_BEGINS_WITHIN_S)
+    return uvloop.run(run(model_file.read_bytes()))
