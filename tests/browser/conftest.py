@@ -53,6 +53,11 @@ def page(open_page):
     return open_page(**DESKTOP)
 
 
+@pytest.fixture
+def phone_page(open_page):
+    return open_page(**PHONE)
+
+
 @pytest.fixture(params=[DESKTOP, PHONE], ids=["desktop", "phone"])
 def any_page(request, open_page):
     """Runs the test at both widths."""

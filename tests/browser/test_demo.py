@@ -124,7 +124,7 @@ def test_sharing_a_position_brings_suggestions_as_the_stay_begins(any_page, demo
         wait_for(lambda: page.clock.fast_forward(10_000) or len(sent) >= report)  # noqa: B023
         page.clock.set_system_time(began + report * 5 * MINUTE)
     card = page.locator("#arrival")
-    expect(card).to_contain_text("You are at Lisbon Cathedral")
+    expect(card).to_contain_text("Arrived at Lisbon Cathedral")
     expect(card.locator(".chip")).to_have_count(3)
     card.get_by_role("link", name="Where next?").click()
     expect(page.get_by_role("region", name="Classic routes from here")).to_contain_text("Lisbon Cathedral →")

@@ -20,7 +20,7 @@ const skeleton = () => el("div.skeleton", { role: "status", "aria-label": "Loadi
  * The old content stays until the new is ready, so that the list does not flash as the map moves.
  */
 export function loaded(lifetime, produce) {
-  const box = el("div.loaded", {}, skeleton());
+  const box = el("div.loaded", { tabindex: -1 }, skeleton());
   let latest;
   box.reload = async () => {
     latest?.abort();
@@ -29,9 +29,9 @@ export function loaded(lifetime, produce) {
     box.setAttribute("aria-busy", "true");
     const content = await produce(signal).catch((error) => failure(error, box.reload));
     if (signal.aborted) return;
-    const focused = box.contains(document.activeElement) && document.activeElement.dataset.key;
+    const focused = box.contains(document.activeElement) && document.activeElement;
     fill(box, content);
-    if (focused) box.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus();
+    if (focused) (box.querySelector(`:is(a, button)[data-key="${CSS.escape(focused.dataset.key)}"]`) ?? box).focus();
     box.removeAttribute("aria-busy");
   };
   queueMicrotask(box.reload); // once the view that asked has finished building itself

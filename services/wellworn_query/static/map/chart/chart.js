@@ -8,7 +8,7 @@ import { addGraticule } from "./graticule.js";
 import { FINEST_ZOOM, fit, map, positionOf, viewBox } from "./map.js";
 import { drawPins, placePin } from "./pins.js";
 import { drawRelief } from "./relief.js";
-import { drawRoutes, drawTrails } from "./routes.js";
+import { drawRoutes, drawTrails, pointsAlong } from "./routes.js";
 
 const GROUND_PLACES = 200;
 const GROUND_TRAILS = 70;
@@ -69,7 +69,7 @@ export function highlight(key) {
 function redraw() {
   const shown = new Set(scene.pins.map((pin) => pin.key));
   const others = groundPlaces.filter((place) => !shown.has(place.id));
-  drawPins([...scene.pins, ...others.map((place) => placePin(place, { tone: "minor" }))]);
+  drawPins([...scene.pins, ...others.map((place) => placePin(place, { tone: "minor" }))], pointsAlong(scene.routes));
   drawRoutes(scene.routes);
 }
 

@@ -2,11 +2,13 @@
 
 /** The closed rings, as `[x, y]` in cells, around all that is higher than `level`. The rim must be lower. */
 export function contours({ width, height, values }, level) {
+  const above = (at) => values[at] > level;
   // An edge between two neighbouring grid points is twice the lower index, plus one if it runs downwards.
   const onward = new Map();
   for (let y = 0; y < height - 1; y++) {
     for (let at = y * width; at < (y + 1) * width - 1; at++) {
-      const isHigh = [at, at + 1, at + width + 1, at + width].map((corner) => values[corner] > level);
+      if ((above(at) + above(at + 1) + above(at + width) + above(at + width + 1)) % 4 === 0) continue;
+      const isHigh = [at, at + 1, at + width + 1, at + width].map(above);
       const edges = [2 * at, 2 * (at + 1) + 1, 2 * (at + width), 2 * at + 1];
       // Going clockwise round the cell, join each climb to the descent that follows it.
       for (let climb = 0; climb < 4; climb++) {

@@ -28,19 +28,19 @@ export const rankedPins = (places, tone) => places.map((place, rank) => placePin
 export const extentOf = (place) => ({ position: positionOf(place), radius_m: place.properties.radius_m, tone: "top" });
 
 /** Pins with a mark come first and always show. The earlier a pin, the better its chance of a label. */
-export function drawPins(pins) {
+export function drawPins(pins, routePoints) {
   layer.clearLayers();
   const marked = [];
   for (const pin of pins.filter((each) => each.mark)) marked.push({ pin, ...MAJOR, ...clearSpot(pointOf(pin), marked) });
   const taken = [toolsBox(), ...marked.map(discOf)];
-  for (const spot of marked) setLabel(spot, taken, []);
+  for (const spot of marked) setLabel(spot, taken, [], routePoints);
 
   const dots = pins
     .filter((pin) => !pin.mark)
     .map((pin) => ({ pin, ...MINOR, ...pointOf(pin) }))
     .filter((dot) => !taken.some((box) => box.overlaps(discOf(dot))));
   const dotDiscs = dots.map(discOf);
-  for (const dot of dots) setLabel(dot, taken, dotDiscs);
+  for (const dot of dots) setLabel(dot, taken, dotDiscs, routePoints);
 
   [...marked, ...dots].forEach((spot, index) => {
     const icon = L.divIcon({ html: pinElement(spot), className: "", iconSize: [0, 0] });
@@ -62,8 +62,10 @@ function toolsBox() {
   return L.bounds([x, y], [x + width, y + height]);
 }
 
-function setLabel(spot, taken, alsoTaken) {
-  spot.box = spot.pin.label && freeBox(spot.pin.label, spot, [...taken, ...alsoTaken]);
+/** A label crosses a route only when it has no other room. */
+function setLabel(spot, taken, alsoTaken, routePoints) {
+  const free = spot.pin.label ? freeBoxes(spot.pin.label, spot, [...taken, ...alsoTaken]) : [];
+  spot.box = free.find((box) => !routePoints.some((point) => box.contains(point))) ?? free[0];
   if (spot.box) taken.push(spot.box);
 }
 
@@ -79,8 +81,8 @@ function pinElement({ pin: { key, label, title = label, mark, tone, href }, x, y
 
 const discOf = ({ x, y, radius }) => L.bounds([x - radius, y - radius], [x + radius, y + radius]);
 
-/** Tries beside, below, above and then the corners. A label in view is never cut by the map's edge. */
-function freeBox(label, { x, y, radius, font }, taken) {
+/** Beside, below, above and then the corners. A label in view is never cut by the map's edge. */
+function freeBoxes(label, { x, y, radius, font }, taken) {
   ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
   const width = Math.min(ruler.measureText(label).width, LABEL.maxWidth);
   const { height } = LABEL;
@@ -91,5 +93,5 @@ function freeBox(label, { x, y, radius, font }, taken) {
   const view = L.bounds([0, 0], map.getSize());
   return corners
     .map((corner) => L.bounds(corner, L.point(corner).add([width, height])))
-    .find((box) => (view.contains(box) || !view.contains([x, y])) && !taken.some((other) => other.overlaps(box)));
+    .filter((box) => (view.contains(box) || !view.contains([x, y])) && !taken.some((other) => other.overlaps(box)));
 }

@@ -36,6 +36,10 @@ export function drawRoutes(wanted) {
   }
 }
 
+/** Points along the routes, in the map's own pixels. */
+export const pointsAlong = (wanted) =>
+  wanted.flatMap(({ path }) => legsOf(path).flat()).map((point) => point.subtract(map.getPixelBounds().min));
+
 const line = (points, options) =>
   L.polyline(points.map((point) => map.unproject(point)), { interactive: false, smoothFactor: 0, ...options });
 

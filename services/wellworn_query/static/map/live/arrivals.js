@@ -9,7 +9,7 @@ import { listen } from "./events.js";
 /** `latest` is the last `stay` event's data. Fires "change" for each new one. */
 export const arrivals = Object.assign(new EventTarget(), { latest: null });
 
-export const headline = ({ properties }) => (properties.name ? `You are at ${properties.name}` : "You have stopped here");
+export const headline = ({ properties }) => (properties.name ? `Arrived at ${properties.name}` : "You made a stop");
 
 let listening;
 
@@ -47,7 +47,7 @@ function receive({ event, data }) {
       {},
       iconAction("close", "Dismiss", dismiss),
       el("h2", {}, headline(data.stay)),
-      el("p", {}, `Since ${clock(data.stay.properties.arrived)}. `, el("a", { href: linkTo("here") }, "Where next?")),
+      el("p", {}, `At ${clock(data.stay.properties.arrived)}. `, el("a", { href: linkTo("here") }, "Where next?")),
       el("div.chips", {}, chips),
     ),
   );

@@ -5,12 +5,11 @@ import { locate } from "./position.js";
 
 // Asked for by the clock: `watchPosition` falls silent when the device is still, which is just when a stay forms.
 const EVERY_MS = 20_000;
-export const BROWSER = "browser-"; // begins the name of each such device
 const DEVICE = "wellworn.device";
 
 /** Each browser is a device of its own, so that a laptop at home does not break up a phone's track. */
 function deviceName() {
-  if (!localStorage.getItem(DEVICE)) localStorage.setItem(DEVICE, BROWSER + Math.random().toString(36).slice(2, 6));
+  if (!localStorage.getItem(DEVICE)) localStorage.setItem(DEVICE, `browser-${Math.random().toString(36).slice(2, 6)}`);
   return localStorage.getItem(DEVICE);
 }
 

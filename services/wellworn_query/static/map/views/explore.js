@@ -62,7 +62,7 @@ function expertList(experts) {
     return empty("person", "No listed experts here", why, el("a.button", { href: linkTo("account") }, "Be listed"));
   }
   const row = ({ name, score }) => {
-    const detail = `Knows it as well as ${Math.round(100 * score)}% of its visitors, or better`;
+    const detail = `Experience of the area: ${Math.round(10 * score)} out of 10`;
     return el("li.row", {}, el("b.mark.way", {}, icon("person")), rowText(name, detail));
   };
   return el("ol.rows", {}, experts.map(row));

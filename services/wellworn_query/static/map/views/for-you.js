@@ -6,6 +6,7 @@ import { FINEST_ZOOM, fit, onMove, positionOf, viewBox } from "../chart/map.js";
 import { rankedPins } from "../chart/pins.js";
 import { heading, segments, toggle } from "../controls.js";
 import { el, linkTo } from "../dom.js";
+import { arrivals, headline } from "../live/arrivals.js";
 import { empty, loaded } from "../states.js";
 import { placeList, withReason } from "./lists.js";
 
@@ -35,6 +36,7 @@ export function forYou(lifetime) {
   onMove(lifetime, () => chosen.isInView && list.reload());
   return [
     heading("For you", "New places, chosen by where you have been."),
+    arrivals.latest && el("a.chip", { href: linkTo("here") }, `${headline(arrivals.latest.stay)}: where next?`),
     segments("Suggestions", KINDS, chosen.path, (path) => choose({ path })),
     toggle("Only in view", null, chosen.isInView, (isInView) => choose({ isInView })),
     list,

@@ -1,4 +1,4 @@
-// Suggestions from the stay in progress.
+// Suggestions from the stay that began last.
 
 import { show } from "../chart/chart.js";
 import { fit, pathOf, positionOf } from "../chart/map.js";
@@ -32,7 +32,7 @@ function suggestions({ stay, next: { features: places }, sequences: { features: 
     routes: sequences.map(sequenceRoute),
   });
   return [
-    heading(headline(stay), `Since ${clock(arrived)}`),
+    heading(headline(stay), `At ${clock(arrived)}`),
     places.length > 0 && section("Next for you", placeList(places, "personal", withReason)),
     sequences.length > 0 && section("Classic routes from here", sequenceList(sequences)),
     !places.length && !sequences.length && empty("compass", "Nothing to suggest from here"),

@@ -9,9 +9,9 @@ import { UNNAMED, count, facts, kindOf, nameOf } from "../words.js";
 export const lighting = (key) => ({
   "data-key": key,
   onpointerenter: () => highlight(key),
-  onfocus: () => highlight(key),
+  onfocusin: () => highlight(key),
   onpointerleave: () => highlight(),
-  onblur: () => highlight(),
+  onfocusout: () => highlight(),
 });
 
 export const rowText = (title, ...details) =>

@@ -3,7 +3,6 @@
 import { get, send } from "../api.js";
 import { action, confirmed, field, select } from "../controls.js";
 import { el, fill } from "../dom.js";
-import { BROWSER } from "../live/sharing.js";
 import { session } from "../session.js";
 import { loaded } from "../states.js";
 import { toast } from "../toast.js";
@@ -17,9 +16,6 @@ export function phones(lifetime) {
     return reported.length ? el("ul.outcomes", {}, reported.map(deviceRow)) : el("p", {}, "None has reported yet.");
   });
   async function begin() {
-    const consequence = "They hold a new token. An app that you set up before stops being accepted until it has them.";
-    const hasApp = (await get("/v1/me/devices")).devices.some(({ name, app }) => app !== "import" && !name.startsWith(BROWSER));
-    if (hasApp && !(await confirmed("Make new settings?", consequence, "Make settings"))) return;
     const query = { ingest_url: session.settings.ingest_url ?? location.origin };
     const { apps, warning } = await send("POST", "/v1/me/setup", { query });
     const chooser = select(apps.map((app) => [app.name, app.name]));
@@ -28,12 +24,20 @@ export function phones(lifetime) {
     fill(setup, warning && el("p.caution", {}, sentence(warning)), field("App", chooser), guide);
     chooser.focus();
   }
-  fill(setup, action("button.primary", {}, begin, "Show app settings"));
+  const start = action("button.primary", {}, begin, "Show app settings");
+  async function disconnect() {
+    if (!(await confirmed("Disconnect all phones?", "Each app is refused until you give it new settings.", "Disconnect"))) return;
+    await send("POST", "/v1/me/token", { query: { kind: "send" } });
+    fill(setup, start);
+    toast("Your phones are disconnected.");
+  }
+  fill(setup, start);
   return [
     el("p", {}, "“Share my position” needs no app, but works only while this page is open. A tracker app records all day."),
     setup,
     el("div.buttons.spaced", {}, el("h3", {}, "My devices"), action("link", {}, devices.reload, "Refresh")),
     devices,
+    action("button.danger", {}, disconnect, "Disconnect all phones"),
   ];
 }
 
