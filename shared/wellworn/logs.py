@@ -54,13 +54,14 @@ def configure_logging(service: str, level: str) -> None:
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=common))
     handlers = [handler, _ErrorCounter(logging.ERROR)]
     for each in handlers:
-        each.addFilter(lambda record: not any(text in record.getMessage() for text in _ROUTINE))
+        each.addFilter(lambda record: not any(text in f"{record.msg}{record.args}" for text in _ROUTINE))
     # Libraries stay at warnings, whatever the level: their debug output quotes records and URLs.
     logging.basicConfig(handlers=handlers, level=logging.WARNING, force=True)
     for package in ("", "_cli", "_ingest", "_trips", "_model", "_query"):
         logging.getLogger(f"wellworn{package}").setLevel(level.upper())
 
     # These would otherwise reach standard error as they are.
+    logging.raiseExceptions = False
     logging.captureWarnings(True)
     sys.excepthook = lambda _kind, error, _trace: _log_uncaught(error)
     threading.excepthook = lambda failure: _log_uncaught(failure.exc_value)

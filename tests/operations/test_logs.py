@@ -35,6 +35,7 @@ configure_logging("test", "debug")
 for text in sys.argv[1:]:
     logging.getLogger("library").warning("%s", text)
 logging.getLogger("library").debug("chatter")
+logging.getLogger("library").warning("a bad format: %d", sys.argv[1])
 warnings.warn(sys.argv[1])
 thread = threading.Thread(target=fail)
 thread.start()

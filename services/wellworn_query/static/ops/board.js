@@ -133,7 +133,7 @@ function scores(byMethod) {
 
 function drawTables({ processes }, { rejections, routes }) {
   const flagged = (number, tone) => element("span", { class: number ? `flag ${tone}` : "nil" }, count(number));
-  const rejectionRows = rejections.map((each) => [words(each.reason), each.app, count(each.count)]);
+  const rejectionRows = rejections.map((each) => [each.app, words(each.reason), count(each.count)]);
   const routeRows = routes.map(({ route, requests, refused, failed, latency }) => [
     element("code", {}, route),
     count(requests),
@@ -149,7 +149,9 @@ function drawTables({ processes }, { rejections, routes }) {
     count(each.model_version),
     element("code", {}, each.host),
   ]);
-  byId("rejections").replaceChildren(rejections.length ? table(["Reason", "App", "Count"], rejectionRows) : "");
+  byId("rejections").replaceChildren(
+    rejections.length ? table(["App", "Reason", "Count"], rejectionRows) : note("Nothing was rejected."),
+  );
   byId("routes").replaceChildren(
     routes.length ? table(["Route", "Requests", "p50", "p95", "p99", "4xx", "5xx"], routeRows) : note("No requests."),
   );

@@ -4,7 +4,8 @@ import { element, shape } from "./dom.js";
 import { clock } from "./format.js";
 
 const HEIGHT = 150;
-const LEFT = 48;
+const LEAST_WIDTH = 160;
+const LEFT = 52;
 const TOP = 8;
 const BOTTOM = HEIGHT - 20;
 const TIME_LABEL_WIDTH = 70;
@@ -17,7 +18,7 @@ const pointed = new WeakMap(); // by figure, the slot under the pointer, which o
  * series: [{name, tone, values, summary}], with a value or null for each slot
  */
 export function drawChart(figure, chart) {
-  const width = figure.clientWidth;
+  const width = Math.max(figure.clientWidth, LEAST_WIDTH);
   const slotWidth = (width - LEFT) / chart.slots.length;
   const peak = Math.max(0, ...heights(chart));
   const ceiling = roundCeiling(peak, chart.kind !== "lines");
@@ -94,17 +95,19 @@ function bars({ kind, slots, series }, { slotWidth, x, y }) {
       if (kind === "stacked") tops[slot] -= height;
       return `M${x(slot + 0.11)},${base}v${-height}h${width}v${height}z`;
     });
-    return shape("path", { class: `bar ${tone}`, d: outlines.join("") });
+    return shape("path", { class: `mark ${tone}`, d: outlines.join("") });
   });
 }
 
 function lines({ series }, { x, y }) {
-  return series.map(({ tone, values }) => {
-    // A value with no neighbour is a stroke of no length, which its round cap draws as a dot.
-    const strokes = values.map((value, slot) =>
-      value === null ? "" : `${(values[slot - 1] ?? null) === null ? "M" : "L"}${x(slot + 0.5)},${y(value)}h0`,
-    );
-    return shape("path", { class: `line ${tone}`, d: strokes.join("") });
+  return series.flatMap(({ tone, values }) => {
+    const has = (slot) => Number.isFinite(values[slot]);
+    const measured = [...values.keys()].filter(has);
+    const strokes = measured.map((slot) => `${has(slot - 1) ? "L" : "M"}${x(slot + 0.5)},${y(values[slot])}`);
+    const dots = measured
+      .filter((slot) => !has(slot - 1) && !has(slot + 1))
+      .map((slot) => shape("circle", { class: `mark ${tone}`, cx: x(slot + 0.5), cy: y(values[slot]), r: 2.5 }));
+    return [shape("path", { class: `line ${tone}`, d: strokes.join("") }), ...dots];
   });
 }
 
