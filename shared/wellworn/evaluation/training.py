@@ -14,7 +14,7 @@ from wellworn.mining.rules import MiningRules
 from wellworn.mining.visits import Visits
 from wellworn.recommending.guide import Guide
 from wellworn.recommending.recommender import fit
-from wellworn.recommending.weights import Horizon
+from wellworn.recommending.weights import Blend, Horizon
 from wellworn.tracking.stays import Stays
 from wellworn.traveller import Traveller
 
@@ -60,8 +60,8 @@ def _merged(cities: Sequence[City], splits: Sequence[Split]) -> tuple[list[Trave
 
 
 def _taught_by(others: list[Guide], guide: Guide) -> Guide:
-    weights = {
-        horizon: np.mean([other.recommender.weights[horizon] for other in others], axis=0)
+    blends = {
+        horizon: Blend(np.mean([other.recommender.blends[horizon].overall for other in others], axis=0), {})
         for horizon in Horizon
     }
-    return Guide(guide.atlas, replace(guide.recommender, weights=weights))
+    return Guide(guide.atlas, replace(guide.recommender, blends=blends))

@@ -28,6 +28,7 @@ _CUTS = (0.25, 0.5, 0.75)  # shares of a traveller's places that are taken as kn
 @dataclass(frozen=True)
 class Case:
     traveller: int  # numbered in a random order
+    city: int
     signals: NDArray[np.float32]  # shape (candidates, signals)
     chosen: Mask
     weight: float
@@ -80,7 +81,7 @@ def _choices(visits: Visits, own: slice, horizon: Horizon) -> Iterator[tuple[sli
             yield slice(own.start, step), visits.place[step : step + 1]
     else:
         for known in sorted({int(np.ceil(share * len(firsts))) for share in _CUTS} - {len(firsts)}):
-            yield slice(own.start, firsts[known]), visits.place[firsts[known:]]
+            yield slice(own.start, firsts[known - 1] + 1), visits.place[firsts[known:]]
 
 
 def _case(
@@ -104,4 +105,10 @@ def _case(
     signals = signals.T[is_open]
     # Somebody who goes on to one more place has only made a next step. A list is for those who see several.
     weight = 1.0 if horizon is Horizon.NEXT else (min(int(is_chosen.sum()), 6) / 4) ** 2
-    return Case(traveller, (signals - signals.mean(axis=0)).astype(np.float32), is_chosen, weight)
+    return Case(
+        traveller,
+        neighbourhoods.city_of(history[-1]),
+        (signals - signals.mean(axis=0)).astype(np.float32),
+        is_chosen,
+        weight,
+    )

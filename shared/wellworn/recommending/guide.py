@@ -4,7 +4,7 @@ from typing import get_args
 
 import numpy as np
 
-from wellworn.arrays import Ints
+from wellworn.arrays import Floats, Ints
 from wellworn.errors import InvalidInput
 from wellworn.geo import Area
 from wellworn.mining.atlas import Atlas
@@ -38,6 +38,9 @@ class Guide:
                 np.flatnonzero(self.recommender.evidence.visitors)[:1], Horizon.NEXT, at=0, method=method
             )
 
+    def weights_at(self, place: int, horizon: Horizon) -> Floats:
+        return self.recommender.blends[horizon].in_city(self.neighbourhoods.city_of(place))
+
     def rank(
         self,
         history: Ints,
@@ -69,9 +72,9 @@ class Guide:
         ranked = []
         if is_open.any():
             local_time = self.neighbourhoods.local_time(at, centre)
-            geography = self.neighbourhoods.geography
+            geography, city = self.neighbourhoods.geography, self.neighbourhoods.city_of(centre)
             asked = Question(
-                self.atlas, self.recommender, geography, horizon, history, local_time, candidates
+                self.atlas, self.recommender, geography, horizon, history, city, local_time, candidates
             )
             scores, explain = METHODS[self._serving[horizon] if method == DEFAULT else method](asked)
             columns = (is_open & ~np.isnan(scores)).nonzero()[0]

@@ -121,7 +121,7 @@ def _shortlist(guide: Guide, ends: Ints, history: Ints, stops: int) -> Ints:
     """The likeliest steps from the ends. Places with too few visitors only make up a number."""
     around = np.setdiff1d(np.concatenate([guide.neighbourhoods.around(end) for end in ends]), ends)
     if len(around) > _SHORTLIST:
-        weights = guide.recommender.weights[Horizon.NEXT]
+        weights = guide.weights_at(ends[0], Horizon.NEXT)
         log_odds = np.mean([weights @ _reading(guide, end, around).signals for end in ends[:, None]], axis=0)
         return around[np.argsort(-log_odds - _taste(guide, history, around)[0], kind="stable")[:_SHORTLIST]]
     if len(around) < stops:
@@ -136,12 +136,12 @@ def _taste(guide: Guide, history: Ints, rows: Ints) -> tuple[Floats, Ints]:
     if not len(history):
         return np.zeros(len(rows)), np.full(len(rows), -1)
     reading = _reading(guide, history, rows)
-    return guide.recommender.weights[Horizon.LATER][_TASTE] @ reading.signals[_TASTE], reading.akin
+    return guide.weights_at(rows[0], Horizon.LATER)[_TASTE] @ reading.signals[_TASTE], reading.akin
 
 
 def _steps(guide: Guide, rows: Ints, taste: Floats) -> Floats:
     """The chance of each step, by the same weights that answer where to go next."""
-    weights = guide.recommender.weights[Horizon.NEXT]
+    weights = guide.weights_at(rows[0], Horizon.NEXT)
     log_odds = np.array([weights @ _reading(guide, place, rows).signals for place in rows[:, None]]) + taste
     odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
     np.fill_diagonal(odds, 0)

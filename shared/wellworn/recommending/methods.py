@@ -28,6 +28,7 @@ class Question:
     geography: Geography
     horizon: Horizon
     history: Ints  # at least one place, oldest first
+    city: int  # that is asked about
     local_time: int
     candidates: Ints  # at least one, in ascending order
 
@@ -48,7 +49,7 @@ def _weighted(weights: Floats, asked: Question) -> Scored:
 
 
 def _blend(asked: Question) -> Scored:
-    return _weighted(asked.recommender.weights[asked.horizon], asked)
+    return _weighted(asked.recommender.blends[asked.horizon].in_city(asked.city), asked)
 
 
 def _generic(method: str, asked: Question) -> Scored:
@@ -72,9 +73,8 @@ def _pearson(asked: Question) -> Scored:
 
 def _topics(with_category: bool, with_time: bool, asked: Question) -> Scored:
     topics, city, candidates = asked.recommender.topics, asked.atlas.places.ancestors[CITY], asked.candidates
-    here = city[asked.history[-1]]
-    history = asked.history[city[asked.history] == here]
-    chances = topics.predict(history, candidates) * (city[candidates] == here)
+    history = asked.history[city[asked.history] == asked.city]
+    chances = topics.predict(history, candidates) * (city[candidates] == asked.city)
     if with_category:
         chances *= category_factor(asked.geography.category, history, candidates)
     if with_time:

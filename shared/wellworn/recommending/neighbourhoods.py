@@ -45,6 +45,9 @@ class Neighbourhoods:
         """The visited places within reach, in ascending order. A metropolis gives its nearest and best."""
         return self._around_district(int(self._places.ancestors[DISTRICT, place]))
 
+    def city_of(self, place: int) -> int:
+        return int(self._places.ancestors[CITY, place])
+
     def in_reach(self, place: int) -> Ints:
         """All finest places around the district of this one, in ascending order."""
         district = self._places.ancestors[DISTRICT, place]

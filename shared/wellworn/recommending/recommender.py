@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from wellworn.arrays import Floats
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.rules import MiningRules
 from wellworn.mining.visits import Visits
@@ -14,8 +13,8 @@ from wellworn.recommending.pearson import Pearson, fit_pearson
 from wellworn.recommending.slope_one import SlopeOne, fit_slope_one
 from wellworn.recommending.topics import Topics, fit_topics
 from wellworn.recommending.travel import TravelTimes, learn_travel_times
-from wellworn.recommending.validation import Validation, judge, learn
-from wellworn.recommending.weights import PRIORS, Horizon
+from wellworn.recommending.validation import Validation, learn_and_judge
+from wellworn.recommending.weights import PRIORS, Blend, Horizon
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class Recommender:
     """Only data. A `Guide` answers from it."""
 
     evidence: Evidence
-    weights: dict[Horizon, Floats]
+    blends: dict[Horizon, Blend]
     validation: Validation
     travel_times: TravelTimes
     slope_one: dict[str, SlopeOne]
@@ -35,14 +34,13 @@ def fit(atlas: Atlas, visits: Visits, rules: MiningRules) -> Recommender:
     """From what `mine` returned under the same rules."""
     places = atlas.places
     cases = held_out_cases(visits, places, Neighbourhoods(atlas), rules)
+    later, later_verdict = learn_and_judge(cases[Horizon.LATER], PRIORS[Horizon.LATER])
+    next_step, next_verdict = learn_and_judge(cases[Horizon.NEXT], PRIORS[Horizon.NEXT])
     ratings = ratings_of(visits, places.finest_count)
     return Recommender(
         evidence=gather_evidence(visits, places, rules),
-        weights={horizon: learn(cases[horizon], PRIORS[horizon]) for horizon in Horizon},
-        validation=Validation(
-            recommendations=judge(cases[Horizon.LATER], PRIORS[Horizon.LATER]),
-            next=judge(cases[Horizon.NEXT], PRIORS[Horizon.NEXT]),
-        ),
+        blends={Horizon.LATER: later, Horizon.NEXT: next_step},
+        validation=Validation(recommendations=later_verdict, next=next_verdict),
         travel_times=learn_travel_times(visits, places, rules.min_travellers),
         slope_one=fit_slope_one(visits, ratings, places, rules.min_travellers),
         pearson=fit_pearson(ratings, rules.min_travellers),

@@ -41,7 +41,7 @@ SIGNALS = len(Signal)
 
 _MAX_VISITS, _MAX_PLACES = 300, 40  # of a history, from its end
 _FADE = 0.97  # with each later visit
-_BLUR_M, _NEXT_DOOR_M, _QUARTER_M, _CITY_M = 100.0, 300.0, 1_500.0, 20_000.0
+_BLUR_M, _NEXT_DOOR_M, _QUARTER_M, _CITY_M = 100.0, 300.0, 1_500.0, 30_000.0
 _USUAL_STEP_M = 800.0
 _Columns = NDArray[np.int32]  # of each place
 _NO_PERIODS = np.empty(0, dtype=np.int64)
@@ -209,7 +209,7 @@ def _closeness(out: Floats, known: Ints, weights: Floats, candidates: Ints, posi
                 least[index], nearest[index] = squares[index], place
     for index in range(count):
         out[Signal.CLOSE.value, index] = -math.log(math.sqrt(squares[index]) + _BLUR_M)
-        out[Signal.SAME_CITY.value, index] = 1 / (1 + (squares[index] / _CITY_M**2) ** 2)
+        out[Signal.SAME_CITY.value, index] = 1 / (1 + (squares[index] / _CITY_M**2) ** 3)
         out[Signal.NEXT_DOOR.value, index] = math.log(next_door[index] + 1e-4)
         out[Signal.SAME_QUARTER.value, index] = math.log(same_quarter[index] + 1e-2)
     return nearest

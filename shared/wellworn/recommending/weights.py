@@ -1,5 +1,6 @@
 """How much each signal counts. A place's score is the weighted sum: a conditional logit."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from wellworn.arrays import Floats, Ints
 from wellworn.recommending.signals import SIGNALS, Signal
 
-_PRIOR_STRENGTH = 8.0  # the precision of a Gaussian around each prior weight
+_TEMPERED_TO = 0.6
 _MAX_NEWTON_STEPS = 20
 _CLOSE_ENOUGH = 1e-3  # log-likelihood still to be gained, for each case
 _TIE_BREAK = 1e-6
@@ -29,8 +30,8 @@ def _weights(**by_name: float) -> Floats:
 # Where learning starts, and what serves an instance that is too small to learn from.
 PRIORS = {
     Horizon.NEXT: _weights(
-        visitors=0.5, moves=0.2, share=2, onward=0.2, backward=0.1, close=0.8, stride=0.3, same_city=1,
-        together=0.5, category=0.1, hour=0.4, month=0.2, lately=0.2,
+        visitors=0.6, moves=0.1, share=2.5, onward=0.3, backward=0.2, close=0.9, stride=0.3, same_city=1,
+        together=0.4, category=0.1, crowding=-0.2, hour=0.4, month=0.2, lately=0.2,
     ),
     Horizon.LATER: _weights(
         visitors=1, share=0.5, close=0.1, same_city=2,
@@ -48,8 +49,30 @@ BASELINES = {
 }
 
 
-def learn_weights(signals: NDArray[np.float32], starts: Ints, chosen: Floats, prior: Floats) -> Floats:
-    """The weights under which the choices were likeliest, drawn towards `prior`. Newton's method.
+@dataclass(frozen=True)
+class Blend:
+    """Cities differ: people walk across one and ride across another."""
+
+    overall: Floats
+    by_city: dict[int, Floats]
+
+    def in_city(self, city: int) -> Floats:
+        return self.by_city.get(city, self.overall)
+
+    def tempered(self) -> "Blend":
+        """Part of the way back to ranking by visitors, but as loath as before to leave the city."""
+        kept = np.full(SIGNALS, _TEMPERED_TO)
+        kept[Signal.SAME_CITY] = 1
+        rest = (1 - kept) * BASELINES["count"]
+        return Blend(
+            kept * self.overall + rest, {city: kept * own + rest for city, own in self.by_city.items()}
+        )
+
+
+def learn_weights(
+    signals: NDArray[np.float32], starts: Ints, chosen: Floats, prior: Floats, pull: float
+) -> Floats:
+    """The weights under which the choices were likeliest, with a `pull` towards `prior`. Newton's method.
 
     `signals` has a row for each candidate of each case, and the cases begin at `starts`.
     `chosen` is how much a row counts as chosen.
@@ -63,7 +86,7 @@ def learn_weights(signals: NDArray[np.float32], starts: Ints, chosen: Floats, pr
         scores -= np.repeat(np.maximum.reduceat(scores, starts), sizes)
         odds = np.exp(scores)
         totals = np.add.reduceat(odds, starts)
-        penalty = _PRIOR_STRENGTH / 2 * np.sum((weights - prior) ** 2)
+        penalty = pull / 2 * np.sum((weights - prior) ** 2)
         return case_weight @ np.log(totals) - chosen @ scores + penalty, odds / np.repeat(totals, sizes)
 
     weights = prior
@@ -72,8 +95,8 @@ def learn_weights(signals: NDArray[np.float32], starts: Ints, chosen: Floats, pr
         expected = signals * (shares * np.repeat(case_weight, sizes)).astype(np.float32)[:, None]
         by_case = np.add.reduceat(expected, starts, dtype=np.float64)
         curvature = expected.T @ signals - by_case.T @ (by_case / case_weight[:, None])
-        slope = observed - by_case.sum(axis=0) - _PRIOR_STRENGTH * (weights - prior)
-        step = np.linalg.solve(curvature + _PRIOR_STRENGTH * np.eye(SIGNALS), slope)
+        slope = observed - by_case.sum(axis=0) - pull * (weights - prior)
+        step = np.linalg.solve(curvature + pull * np.eye(SIGNALS), slope)
         if step @ slope < _CLOSE_ENOUGH * len(starts):
             return np.asarray(weights + step)
         for length in 0.5 ** np.arange(8):

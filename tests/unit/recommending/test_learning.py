@@ -7,20 +7,42 @@ from wellworn.geo import distance_m
 from wellworn.recommending.cases import Case
 from wellworn.recommending.ease import ease
 from wellworn.recommending.signals import SIGNALS, Signal, read_signals
-from wellworn.recommending.validation import judge, learn
+from wellworn.recommending.validation import learn, learn_and_judge
 from wellworn.recommending.weights import BASELINES, PRIORS, Horizon
 
 
-def choices_under(weights, cases, seed=0):
-    rng = np.random.default_rng(seed)
+def choices_under(weights, cases, city=0):
+    rng = np.random.default_rng(city)
     signals = rng.normal(size=(cases, 12, SIGNALS)).astype(np.float32)
     chosen = (signals @ weights + rng.gumbel(size=(cases, 12))).argmax(axis=1)
-    return [Case(number, each, np.arange(12) == chosen[number], 1.0) for number, each in enumerate(signals)]
+    return [
+        Case(number, city, each, np.arange(12) == chosen[number], 1.0) for number, each in enumerate(signals)
+    ]
 
 
 def test_learning_recovers_planted_weights():
     planted = np.linspace(-1, 1, SIGNALS)
-    assert learn(choices_under(planted, 4000), PRIORS[Horizon.NEXT]) == pytest.approx(planted, abs=0.12)
+    assert learn(choices_under(planted, 4000), PRIORS[Horizon.NEXT]).overall == pytest.approx(
+        planted, abs=0.12
+    )
+
+
+def test_each_city_leans_from_the_instances_weights_towards_its_own():
+    walking, riding = 2 * BASELINES["nearest"], 0 * BASELINES["nearest"]
+    blend = learn(
+        choices_under(walking, 800, city=1) + choices_under(riding, 800, city=2), PRIORS[Horizon.NEXT]
+    )
+    closeness = [blend.in_city(city)[Signal.CLOSE] for city in (1, 2, 3)]
+    assert closeness == pytest.approx([2, 0, 0.8], abs=0.35)
+
+
+def test_a_blend_is_tempered_only_where_its_lead_is_narrow():
+    def personal_share(planted):
+        cases = choices_under(3 * BASELINES["count"] + planted * BASELINES["nearest"], 600)
+        served, _ = learn_and_judge(cases, PRIORS[Horizon.LATER])
+        return served.overall[Signal.CLOSE] / learn(cases, PRIORS[Horizon.LATER]).overall[Signal.CLOSE]
+
+    assert (personal_share(0.5), personal_share(4)) == pytest.approx((0.6, 1))
 
 
 def test_the_blend_serves_where_it_is_ahead():
@@ -34,7 +56,7 @@ def test_the_blend_serves_where_it_is_ahead():
 @pytest.mark.parametrize("baseline", ["count", "nearest"])
 def test_a_baseline_serves_where_the_blend_is_behind(baseline):
     misleading = np.full(SIGNALS, 3.0)
-    assert judge(choices_under(20 * BASELINES[baseline], 40), misleading).serving == baseline
+    assert learn_and_judge(choices_under(20 * BASELINES[baseline], 40), misleading)[1].serving == baseline
 
 
 def test_the_default_is_the_method_that_validation_chose():
