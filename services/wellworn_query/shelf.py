@@ -25,19 +25,20 @@ class Shelf:
         self._models = models
         self.model = build_model([], now=int(time.time()))
         self.version = 0
-        self._unreadable = 0  # a version not worth fetching again
+        self._tried = (0, "")  # with the inputs, since a Redis that lost its data counts versions anew
         self._loading = asyncio.Lock()
 
     async def refresh(self) -> None:
         async with self._loading:
-            version = (await self._models.state()).version
-            if version in (0, self.version, self._unreadable):
+            state = await self._models.state()
+            version = state.version
+            if not version or (version, state.inputs) == self._tried:
                 return
             packed = await self._models.fetch(version)
+            self._tried = version, state.inputs
             try:
                 self.model = await asyncio.to_thread(_ready_to_serve, packed)
             except Exception:
-                self._unreadable = version
                 log.exception(
                     "cannot read the published model; the last one stays in service", version=version
                 )
@@ -64,7 +65,7 @@ class Shelf:
         if state.error:
             raise Unavailable(f"the build failed ({state.error}); model {self.version} stays in service")
         await self.refresh()
-        if self._unreadable == state.version:
+        if self.version != self._tried[0]:
             raise Unavailable(
                 f"this service cannot read the new model; model {self.version} stays in service"
             )

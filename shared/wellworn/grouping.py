@@ -21,9 +21,13 @@ class Grouper(Generic[_Item]):
         reply = asyncio.get_running_loop().create_future()
         self._items.append(item)
         self._replies.append(reply)
-        if self._runner is None or self._runner.done():
+        if not self.is_busy:
             self._runner = asyncio.create_task(self._drain())
         return reply
+
+    @property
+    def is_busy(self) -> bool:
+        return self._runner is not None and not self._runner.done()
 
     async def idle(self) -> None:
         if self._runner:

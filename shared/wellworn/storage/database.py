@@ -9,7 +9,7 @@ import msgpack
 from redis.asyncio import Redis, RedisCluster
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
-from redis.exceptions import RedisClusterException, RedisError
+from redis.exceptions import ConnectionError, RedisClusterException, RedisError, TimeoutError
 
 from wellworn.errors import InvalidInput, Unavailable
 from wellworn.grouping import Grouper
@@ -48,13 +48,19 @@ class Database:
                 f"{scheme.replace(_CLUSTER, '')}:{rest}",
                 socket_timeout=_TIMEOUT_S,
                 socket_connect_timeout=_TIMEOUT_S,
-                retry=Retry(NoBackoff(), 1),  # the first use after Redis restarts finds a dead connection
+                retry=Retry(NoBackoff(), 1, (ConnectionError,)),  # after a restart, the connection is dead
             )
         except ValueError as error:
             raise InvalidInput(f"WELLWORN_REDIS_URL: {error}") from None
         self._pipelines = Grouper(self._execute)
+        self._hangs = False
 
     def call(self, *command: Argument) -> asyncio.Future[Any]:
+        if self._hangs and self._pipelines.is_busy:
+            # One caller at a time waits to see whether it is back. The rest fall back at once.
+            refusal = asyncio.get_running_loop().create_future()
+            refusal.set_exception(_unavailable(TimeoutError()))
+            return refusal
         return self._pipelines.submit(command)
 
     async def call_all(self, commands: Sequence[Command]) -> list[Any]:
@@ -110,7 +116,9 @@ class Database:
         try:
             results = await pipeline.execute(raise_on_error=False)
         except _FAILURES as error:
+            self._hangs = isinstance(error, TimeoutError)
             raise _unavailable(error) from None
+        self._hangs = False
         return [_unavailable(result) if isinstance(result, Exception) else result for result in results]
 
     async def close(self) -> None:
