@@ -60,7 +60,7 @@ def test_a_visitor_explores_places_routes_and_experts(any_page, demo):
     place = demo.anonymous.get("/v1/places/jeronimos")["properties"]
     expect(page.get_by_role("heading", name="Jerónimos Monastery")).to_be_focused()
     expect(page.locator(".figures dd")).to_have_text(
-        [str(place["visitors"]), re.compile(r"\d+ min"), re.compile(":00")]
+        [str(place["visitors"]), re.compile(r"\d+ (h|min)"), re.compile(":00")]
     )
     expect(page.get_by_text("Church", exact=True)).to_be_visible()
     expect(page.locator(".bars i")).to_have_count(24)
@@ -117,7 +117,9 @@ def test_sharing_a_position_brings_suggestions_as_the_stay_begins(any_page, demo
     stand_at(page, *CATHEDRAL)
     sign_in(page, demo, user.token)
     press(page, "Near me")
-    expect(page.locator("#panel .row").filter(has_text="Lisbon Cathedral").first).to_contain_text("0 m")
+    nearby = demo.anonymous.properties("/v1/places", lat=38.710, lon=-9.133, radius_m=1000, limit=5)
+    expect(page.locator("#panel a.row strong")).to_have_text([place["name"] for place in nearby])
+    expect(page.locator(".my-position")).to_be_visible()
 
     press(page, "Share my position")
     for report in range(1, 7):

@@ -86,7 +86,7 @@ async def _present_stay(context: Context, user: str) -> Stays:
     before, since, _ = await context.histories.around(user, now, now + DAY_S, _LATEST_RECORDS)
     last = reconcile(join_records([*before, *since])).stays[-1:]
     lasts_s = np.select([last["flags"] & OPEN != 0, last["flags"] & CHECK_IN != 0], [DAY_S, HOUR_S], -np.inf)
-    return last[last["left"] + lasts_s > now]
+    return last.compress(last["left"] + lasts_s > now)
 
 
 async def _suggestions(context: Context, account: Account, stay: Stays) -> dict[str, Any]:
