@@ -131,7 +131,7 @@ def test_the_compiled_code_reads_no_freed_memory():
     fixes = hostile_track(0)
     expected = detect_stays(fixes).tobytes()
     found = subprocess.check_output(
-        [sys.executable, "-c", script], input=fixes.tobytes(), env=os.environ | scribbling
+        [sys.executable, "-c", script], input=fixes.tobytes(), env=os.environ | scribbling, timeout=120
     )
     assert found == expected
 
