@@ -14,6 +14,7 @@ from wellworn.tracking.stays import CHECK_IN, INFERRED, OPEN, STAY, StayRules, S
 _SAME_SPOT = chord(StayRules().radius_m)
 _TOUCHING_S = 2 * MINUTE_S  # too short for an errand
 _EDGE_S = 30 * MINUTE_S  # how far two sources may differ on when a stay ended
+_MOST_AT_ONCE = 8  # devices compared at one moment, so that made-up ones cannot make the work quadratic
 
 
 class Timeline(NamedTuple):
@@ -93,6 +94,8 @@ def _contradicted(stays: Stays, points: Floats, never_moves: Mask) -> Mask:
         own = under_way.get(track[new])
         if own is None or lost[own] or left[own] < left[new]:
             under_way[track[new]] = new
+        if len(under_way) > _MOST_AT_ONCE:
+            del under_way[track[min(under_way.values(), key=left.__getitem__)]]
     return lost
 
 

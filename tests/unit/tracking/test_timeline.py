@@ -71,6 +71,12 @@ def test_check_ins_contradict_nothing_and_only_exact_repeats_collapse():
     assert len(left_behind) == 0
 
 
+@pytest.mark.timeout(30)
+def test_twenty_thousand_devices_at_once_are_reconciled_in_linear_time():
+    stays, left_behind = timeline_of(*(stay(1, 3, HOME_M, track) for track in range(20_000)))
+    assert (outline(stays), len(left_behind)) == ([(1, 3, HOME_M)], 0)
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_any_records_in_any_order_give_one_settled_timeline_without_overlaps(seed):
     rng = np.random.default_rng(seed)
