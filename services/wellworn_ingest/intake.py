@@ -32,8 +32,10 @@ from wellworn.tracking.stays import (
     no_stays,
     with_local_time,
 )
+from wellworn.web.threads import sized_for
 
 MAX_DEVICE_LENGTH = 100
+MAX_STAYS = 200_000  # ten a day for 55 years. Every reader of a history is linear in it.
 UNKNOWN_PLACE = "unknown_place"
 
 # Far below Kafka's limit on a record, and small enough for a worker to buffer hundreds.
@@ -74,15 +76,18 @@ class Intake:
     ) -> Outcome:
         """Returns only once what it accepts is durable; raises `Unavailable` otherwise."""
         now, device = time.time(), report.device[:MAX_DEVICE_LENGTH]
+        rows = len(report.fixes) + len(report.stays) + len(report.check_ins)
         if device and not await self._admits(account.id, device):
-            rows = len(report.fixes) + len(report.stays) + len(report.check_ins)
             device, report = "", Report(unusable=Counter(too_many_devices=rows or 1))
+        elif rows > 1 and await self._is_full(account):
+            report = Report(unusable=Counter(history_full=rows))
         fixes, rejected = screen_fixes(report.fixes, now=now)
         rejected.update(report.unusable)
         stays = report.stays
         if len(stays) or report.check_ins:
-            given = _ready_made(stays, now, rejected)
+            given = await sized_for(len(stays), _ready_made, stays, now, rejected)
             stays = np.concatenate([given, await self._checked_in(report.check_ins, now, rejected)])
+            stays = stays[stays["arrived"].argsort()]  # so that each write touches a short span
 
         parts = [
             (fixes[at : at + _FIXES_PER_RECORD].tobytes(), b"")
@@ -116,6 +121,11 @@ class Intake:
             metrics.FIXES_REJECTED.labels(app, reason).inc(count)
         return Outcome(accepted=len(fixes) + len(stays), rejected=dict(rejected))
 
+    async def _is_full(self, account: Account) -> bool:
+        with suppress(Unavailable):
+            return await self.histories.count(account.id) >= MAX_STAYS
+        return False
+
     async def _admits(self, user: str, device: str) -> bool:
         if (user, device) not in self._admitted:
             with suppress(Unavailable):  # with Kafka, fixes are accepted while Redis is away
@@ -145,7 +155,7 @@ class Intake:
                 rejected["ends_before_it_begins"] += 1
             else:
                 usable.append(visit)
-        return check_in_stays(usable, positions)
+        return await sized_for(len(usable), check_in_stays, usable, positions)
 
 
 def _ready_made(stays: Stays, now: float, rejected: Counter[str]) -> Stays:

@@ -12,6 +12,7 @@ from wellworn.storage.database import Database
 from wellworn.storage.devices import Devices
 from wellworn.storage.histories import Histories
 from wellworn.storage.models import Models
+from wellworn.web.threads import sized_for
 from wellworn_query.archive import open_archive
 from wellworn_query.desk import Desk, Submit
 from wellworn_query.shelf import Shelf
@@ -40,7 +41,8 @@ class Context:
         known = self._visits.pop(account.id, None)
         if known is None or known[0] != account.revision or known[1]() is not model:
             traveller = account.as_traveller(await self.histories.stays(account.id))
-            known = account.revision, ref(model), model.atlas.visits_of(traveller)
+            visits = await sized_for(len(traveller.stays), model.atlas.visits_of, traveller)
+            known = account.revision, ref(model), visits
         self._visits[account.id] = known
         if len(self._visits) > _HISTORIES_KEPT:
             self._visits.popitem(last=False)

@@ -143,6 +143,7 @@ class TripsChanged(_Versioned, frozen=True, kw_only=True):
     removed: list[EventStay]
     added: list[EventStay]
     recut: Recut | None  # None when the stay in progress merely grew
+    abridged: bool = False  # too large for one record, so the lists are empty: read the history anew
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self)

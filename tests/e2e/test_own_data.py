@@ -83,6 +83,26 @@ def test_a_deletion_leaves_the_model_without_anybody_asking(instance):
     wait_for(lambda: places() == [], 120, "the place being withdrawn")
 
 
+def test_a_build_that_a_user_causes_takes_in_nobodys_new_stays(instance):
+    def visitors():
+        return [
+            each["visitors"]
+            for each in instance.admin.properties("/v1/places", lat=32.5, lon=0.1, radius_m=1000)
+        ]
+
+    *early, late = [instance.add_user() for _ in range(8)]
+    for number, visitor in enumerate(early):
+        visitor.send(tour(NOON + number * DAY, [(32.5, 0.1)]))
+    instance.rebuild()
+    late.send(tour(NOON + 9 * DAY, [(32.5, 0.1)]))
+    late.flush()
+    early[0].query.delete("/v1/me/stays")
+    early[1].query.patch("/v1/me", json={"shares": False})
+    wait_for(lambda: visitors() == [5], 120, "the two withdrawals, and nothing else, showing")
+    instance.rebuild()
+    assert visitors() == [6]
+
+
 def test_a_replaced_token_stops_working(instance, user):
     token = instance.run("user", "token", user.name).stdout.strip()
     assert user.query.get("/v1/me").status_code == 401

@@ -44,4 +44,6 @@ def import_(
         typer.echo(
             "Some visits name unknown places. Load them with `wellworn catalog`, then import again.", err=True
         )
+    if totals.added:
+        typer.echo("`wellworn rebuild` brings it into the shared model without waiting.", err=True)
     files.finish()

@@ -25,11 +25,13 @@ from wellworn_query.context import Context
 @dataclass(frozen=True)
 class Embedded:
     app: FastAPI
-    _work: asyncio.Future[tuple[None, None, None]]
+    _work: list[asyncio.Task[None]]
 
     async def watch(self) -> None:
         """Raises if the background work does."""
-        await asyncio.shield(self._work)
+        done, _ = await asyncio.wait(self._work, return_when=asyncio.FIRST_COMPLETED)
+        for task in done:
+            task.result()
 
 
 @asynccontextmanager
@@ -56,9 +58,11 @@ async def open_embedded(settings: Settings) -> AsyncIterator[Embedded]:
         app.state.intake = Intake(database, recorder.record_all, caught_up)
         app.state.context = context = Context(database, submit, settings)
         await context.shelf.refresh()
-        work = asyncio.gather(builder.run(), context.shelf.follow(), Reporter(database, EMBEDDED).run())
+        jobs = (builder.run(), context.shelf.follow(), Reporter(database, EMBEDDED).run())
+        work = [asyncio.create_task(job) for job in jobs]
         try:
             yield Embedded(app, work)
         finally:
-            work.cancel()
-            await asyncio.gather(work, return_exceptions=True)
+            for task in work:
+                task.cancel()
+            await asyncio.gather(*work, return_exceptions=True)

@@ -11,7 +11,7 @@ from wellworn.errors import InvalidInput
 from wellworn.tracking.fixes import pack_fixes
 from wellworn.tracking.stays import CheckIn
 from wellworn.web.auth import Sender
-from wellworn.web.bodies import MEBIBYTE, JsonBody
+from wellworn.web.bodies import MEBIBYTE, JsonBody, turn_for_body
 from wellworn_ingest.intake import MAX_DEVICE_LENGTH, UNKNOWN_PLACE, Outcome, Report, TheIntake
 
 MAX_BATCH = 100_000
@@ -59,31 +59,33 @@ async def post_fixes(request: Request, account: Sender, intake: TheIntake) -> Re
 
     The answer comes once they are durable. After a 503, send the batch again.
     """
-    batch = await _FIXES.read(request)
-    fixes, unusable = pack_fixes(
-        time=[fix.time.timestamp() for fix in batch.fixes],
-        lat=[fix.lat for fix in batch.fixes],
-        lon=[fix.lon for fix in batch.fixes],
-        accuracy_m=[fix.accuracy_m or 0 for fix in batch.fixes],
-    )
-    outcome = await intake.take(account, Report(batch.device or "", fixes, unusable=unusable), app="api")
+    async with turn_for_body(request, account.id):
+        batch = await _FIXES.read(request)
+        fixes, unusable = pack_fixes(
+            time=[fix.time.timestamp() for fix in batch.fixes],
+            lat=[fix.lat for fix in batch.fixes],
+            lon=[fix.lon for fix in batch.fixes],
+            accuracy_m=[fix.accuracy_m or 0 for fix in batch.fixes],
+        )
+        outcome = await intake.take(account, Report(batch.device or "", fixes, unusable=unusable), app="api")
     return Response(msgspec.json.encode(outcome), media_type="application/json")
 
 
 @router.post("/v1/visits", openapi_extra=_VISITS.openapi, summary="Check in at known places")
 async def post_visits(request: Request, account: Sender, intake: TheIntake) -> Outcome:
     """A place is known if it is in the catalog or in the model being served."""
-    visits = (await _VISITS.read(request)).visits
-    check_ins = [
-        CheckIn(
-            visit.place,
-            int(visit.time.timestamp()),
-            int(visit.until.timestamp()) if visit.until else None,
-            visit.trip,
-        )
-        for visit in visits
-    ]
-    outcome = await intake.take(account, Report(check_ins=check_ins), app="api")
+    async with turn_for_body(request, account.id):
+        visits = (await _VISITS.read(request)).visits
+        check_ins = [
+            CheckIn(
+                visit.place,
+                int(visit.time.timestamp()),
+                int(visit.until.timestamp()) if visit.until else None,
+                visit.trip,
+            )
+            for visit in visits
+        ]
+        outcome = await intake.take(account, Report(check_ins=check_ins), app="api")
     if outcome.rejected.get(UNKNOWN_PLACE) == len(visits):
         raise InvalidInput(
             f"visits[0].place: there is no place {visits[0].place[:100]!r}; use an id from /v1/places"

@@ -2,13 +2,12 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated, Any
 
 import numpy as np
-from fastapi import APIRouter, Depends, Header, HTTPException, Request
+from fastapi import APIRouter, Depends, Header, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from wellworn.errors import Unavailable
@@ -21,7 +20,7 @@ from wellworn.tracking.records import join_records
 from wellworn.tracking.stays import CHECK_IN, OPEN, Stays
 from wellworn.tracking.timeline import reconcile
 from wellworn.web.auth import Me
-from wellworn.web.problems import RETRY_SOON
+from wellworn.web.rates import Slots
 from wellworn_query.context import Context
 from wellworn_query.dependencies import TheContext
 from wellworn_query.geojson import place_feature, point
@@ -36,19 +35,12 @@ _LATEST_RECORDS = 16  # enough to reconcile several devices' accounts of the pre
 _SUGGESTIONS = 3
 _NEARBY_M = 5_000
 
-_open_streams: Counter[str] = Counter()
+_streams = Slots(MAX_STREAMS_PER_USER, of="streams")
 
 
 async def _counted(me: Me) -> AsyncIterator[Account]:
-    if _open_streams[me.id] >= MAX_STREAMS_PER_USER:
-        raise HTTPException(429, f"you have {MAX_STREAMS_PER_USER} streams open; close one", RETRY_SOON)
-    _open_streams[me.id] += 1
-    try:
+    with _streams.held_by(me.id):
         yield me
-    finally:
-        _open_streams[me.id] -= 1
-        if not _open_streams[me.id]:
-            del _open_streams[me.id]
 
 
 @router.get("/v1/me/updates", response_class=EventSourceResponse, summary="Suggestions as each stay begins")

@@ -25,8 +25,8 @@ async def describe(
 
 def stay_writes(change: TripsChanged, *, removed: list[bytes], added: list[bytes]) -> Iterator[Command]:
     user = change.user
-    if removed:
-        yield "ZREM", keys.stays(user), *removed
+    for record in removed:
+        yield "ZREM", keys.stays(user), record
     for stay, record in zip(change.added, added, strict=True):
         yield "ZADD", keys.stays(user), stay.arrived, record
 

@@ -18,6 +18,7 @@ from wellworn.storage.histories import Histories
 from wellworn.storage.tracks import RedisTrack, days_field
 from wellworn.tracking.records import in_time_order
 
+_MAX_EVENT_BYTES = 500_000
 _HEADS_KEPT = 50_000  # about 3 kB each
 
 
@@ -91,12 +92,12 @@ class Commits:
         user, change = head.user, None
         account, outbox = keys.account(user), keys.outbox(user)
         if head.published:
-            writes.append(("HDEL", outbox, *head.published))
+            writes += (("HDEL", outbox, revision) for revision in head.published)
         if removed or added:
             head.revision += 1
             removed, added = in_time_order(removed), in_time_order(added)
             change = await describe(self._histories, user, head.revision, removed=removed, added=added)
-            head.outbox[head.revision] = change.encode()
+            head.outbox[head.revision] = _encoded(change)
             writes += stay_writes(change, removed=removed, added=added)
             writes.append(("HSET", outbox, head.revision, head.outbox[head.revision]))
         stamp = self._writer + next(self._writes).to_bytes(6)
@@ -117,6 +118,13 @@ class Commits:
                 await self._database.call("HDEL", keys.outbox(head.user), *revisions)  # 3
             else:
                 head.published = revisions
+
+
+def _encoded(change: TripsChanged) -> bytes:
+    """An event that Kafka refuses would stay in the outbox, and block its partition, for ever."""
+    if len(event := change.encode()) <= _MAX_EVENT_BYTES:
+        return event
+    return msgspec.structs.replace(change, removed=[], added=[], recut=None, abridged=True).encode()
 
 
 def _count(change: TripsChanged) -> None:

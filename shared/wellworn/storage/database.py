@@ -26,7 +26,9 @@ _CLUSTER = "+cluster"  # as in redis+cluster://host:port
 _COMPARE_AND_SET = """
 local field, expected, existing, writes = unpack(cmsgpack.unpack(ARGV[1]))
 if field ~= '' and redis.call('HGET', KEYS[1], field) ~= expected then return 0 end
-if redis.call('EXISTS', unpack(KEYS, 1, existing)) < existing then return 0 end
+for key = 1, existing do
+  if redis.call('EXISTS', KEYS[key]) == 0 then return 0 end
+end
 for _, write in ipairs(writes) do redis.call(unpack(write)) end
 return 1
 """

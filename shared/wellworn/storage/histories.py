@@ -27,6 +27,9 @@ class Histories:
         """As stored: the stays of different devices may overlap."""
         return join_records((await self.snapshot(user))[1])
 
+    async def count(self, user: str) -> int:
+        return int(await self._database.call("ZCARD", keys.stays(user)))
+
     async def around(self, user: str, since: int, until: int, neighbours: int) -> tuple[list[bytes], ...]:
         """The packed stays just before a span, those that arrive in it, and those just after."""
         key, limit = keys.stays(user), ("LIMIT", 0, neighbours)

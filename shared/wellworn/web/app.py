@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wellworn import metrics
 from wellworn.web.express import Express
-from wellworn.web.problems import Problem, answer_errors_as_problems
+from wellworn.web.problems import PROBLEM_RESPONSES, answer_errors_as_problems
 
 Check = Callable[[], Awaitable[object]]  # raises `Unavailable` to fail
 
@@ -34,9 +34,7 @@ def create_app(
     app.add_middleware(Express, routers)
     app.add_middleware(_Measured)
     for router in routers:
-        app.include_router(
-            router, responses={"default": {"description": "A problem document", "model": Problem}}
-        )
+        app.include_router(router, responses=PROBLEM_RESPONSES)
 
     @app.get("/healthz", tags=["operations"], summary="Fails when a restart would help")
     async def healthz() -> dict[str, str]:

@@ -10,11 +10,13 @@ from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from wellworn.errors import InvalidInput
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _GRACE_S = 3
+_MAX_HEAD_BYTES = 128 << 10
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -36,6 +38,26 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class _Http(HttpToolsProtocol):
+    """Uvicorn would buffer a URL and headers of any size, before any token is checked."""
+
+    _head_bytes = 0
+
+    def data_received(self, data: bytes) -> None:
+        self._head_bytes += len(data)
+        super().data_received(data)
+        if self._head_bytes > _MAX_HEAD_BYTES and not self.transport.is_closing():
+            self.send_400_response(f"the URL and headers are over {_MAX_HEAD_BYTES >> 10} KiB")
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
+
+
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -55,6 +77,7 @@ async def serve(app: FastAPI, listener: socket.socket, *background: Coroutine[An
     """Returns on a signal, or when a background task does. A task that fails takes the service with it."""
     config = uvicorn.Config(
         app,
+        http=_Http,
         lifespan="off",
         log_config=None,
         access_log=False,  # URLs hold positions, and some phones' tokens
