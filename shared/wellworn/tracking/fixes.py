@@ -1,6 +1,8 @@
 """A fix is one GPS reading. Fixes travel, and are stored, as packed arrays."""
 
+import math
 from collections import Counter
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,7 +30,10 @@ def pack_fixes(
     An accuracy that is missing (NaN) or not above zero is unknown.
     """
     times, lats, lons = (np.asarray(column, dtype=np.float64) for column in (time, lat, lon))
-    accuracy = np.broadcast_to(np.asarray(accuracy_m, dtype=np.float64), times.shape)
+    accuracy = np.asarray(accuracy_m, dtype=np.float64)
+    if len(times) == 1 and (lone := _pack_one(times.item(), lats.item(), lons.item(), accuracy.item())):
+        return np.array([lone], FIX), Counter()
+    accuracy = np.broadcast_to(accuracy, times.shape)
     on_earth = (np.abs(lats) <= 90) & (np.abs(lons) <= 180)
     kept = on_earth & (np.abs(times) < 2**53)
     fixes = np.empty(np.count_nonzero(kept), FIX)
@@ -42,28 +47,41 @@ def pack_fixes(
     return fixes, +reasons
 
 
+def _pack_one(time: float, lat: float, lon: float, accuracy_m: float) -> tuple[int, int, int, int] | None:
+    """Phones send one fix a request, for which NumPy's overhead would be most of the request's cost."""
+    if abs(lat) <= 90 and abs(lon) <= 180 and abs(time) < 2**53 and 0 <= accuracy_m < 2**16 - 1:
+        return math.floor(time), round(lat * E7), round(lon * E7), math.ceil(accuracy_m)
+    return None
+
+
 def screen_fixes(fixes: Fixes, *, now: float) -> tuple[Fixes, Counter[str]]:
     """Sets aside, each under its first reason, the fixes that no working receiver reports."""
+    if len(fixes) == 1 and not any(_faults(*fixes.item(0)[:3], now).values()):
+        return fixes, Counter()
     time, lat, lon = fixes["time"], fixes["lat_e7"].astype(np.int64), fixes["lon_e7"].astype(np.int64)
-    faults = {
-        "impossible_position": (np.abs(lat) > 90 * E7) | (np.abs(lon) > 180 * E7),
-        "null_island": (lat == 0) & (lon == 0),
-        "clock_in_past": time < EARLIEST_TIME,
-        "clock_in_future": time > now + CLOCK_SLACK_S,
-    }
     kept = np.ones(len(fixes), dtype=bool)
     reasons: Counter[str] = Counter()
-    for reason, faulty in faults.items():
+    for reason, faulty in _faults(time, lat, lon, now).items():
         if count := int(np.count_nonzero(kept & faulty)):
             reasons[reason] = count
             kept &= ~faulty
     return (fixes[kept] if reasons else fixes), reasons
 
 
+def _faults(time: Any, lat_e7: Any, lon_e7: Any, now: float) -> dict[str, Any]:
+    """Of columns, or of one fix's plain numbers."""
+    return {
+        "impossible_position": (abs(lat_e7) > 90 * E7) | (abs(lon_e7) > 180 * E7),
+        "null_island": (lat_e7 == 0) & (lon_e7 == 0),
+        "clock_in_past": time < EARLIEST_TIME,
+        "clock_in_future": time > now + CLOCK_SLACK_S,
+    }
+
+
 def in_order(fixes: Fixes) -> Fixes:
     """Sorted by time, one fix a second. The smallest (lat, lon) wins, so arrival order cannot matter."""
     time = fixes["time"]
-    if (time[1:] > time[:-1]).all():
+    if len(time) < 2 or (time[1:] > time[:-1]).all():
         return fixes
     order = np.argsort(time, kind="stable")  # near-linear on runs that are sorted already
     repeats = np.diff(time[order]) == 0
