@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo install test test-browser test-alerts chaos bench lint format
+.PHONY: demo install test test-browser test-alerts test-cluster chaos bench lint format
 
 demo: $(READY)
 	$(BIN)/wellworn demo
@@ -21,6 +21,9 @@ test-browser: $(READY)
 test-alerts:
 	promtool check config deploy/prometheus/prometheus.yml
 	promtool test rules deploy/prometheus/alerts.test.yml
+
+test-cluster: $(READY)
+	$(BIN)/pytest -m cluster tests/e2e
 
 chaos: $(READY)
 	$(BIN)/pytest -m chaos -s tests/faults

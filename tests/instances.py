@@ -103,7 +103,8 @@ class Caller:
 
 
 class Instance:
-    def __init__(self, data, mode="embedded", **settings):
+    def __init__(self, data, mode="embedded", redis=None, **settings):
+        self.options = [*(["--kafka"] if mode == "kafka" else []), *(["--redis", redis] if redis else [])]
         self.data, self.mode, self.settings = Path(data), mode, settings
         self.port = free_port_pair()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -115,7 +116,7 @@ class Instance:
         command = [WELLWORN, "up", "--data", self.data, "--port", str(self.port)]
         with self.log_file.open("ab") as log:
             self.process = subprocess.Popen(
-                [*command, "--kafka"] if self.mode == "kafka" else command,
+                [*command, *self.options],
                 env=clean_environment(**self.settings),
                 stdout=log,
                 stderr=log,

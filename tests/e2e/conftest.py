@@ -1,13 +1,22 @@
 import pytest
 
 from tests.instances import MODES, running_instance
+from tests.redis_cluster import redis_cluster
 
 
-@pytest.fixture(scope="session", params=MODES)
+@pytest.fixture(scope="session", params=[*MODES, pytest.param("cluster", marks=pytest.mark.cluster)])
 def instance(request, tmp_path_factory):
     """One instance a mode, shared by all tests: each brings its own users and its own patch of the world."""
-    with running_instance(tmp_path_factory.mktemp(request.param) / "data", request.param) as started:
-        yield started
+    folder = tmp_path_factory.mktemp(request.param)
+    if request.param in MODES:
+        with running_instance(folder / "data", request.param) as started:
+            yield started
+    else:
+        with (
+            redis_cluster(folder) as (url, _),
+            running_instance(folder / "data", "kafka", redis=url) as started,
+        ):
+            yield started
 
 
 @pytest.fixture

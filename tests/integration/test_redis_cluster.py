@@ -1,0 +1,30 @@
+"""The short check. `make test-cluster` runs the whole end-to-end suite on a cluster."""
+
+import time
+
+from tests.integration.phone import CAFE, MUSEUM, PARK, Phone
+from tests.redis_cluster import redis_cluster
+from tests.tracks import NOON, tour
+from wellworn.events import Departure
+from wellworn.geo import Circle
+from wellworn.storage.accounts import Accounts
+from wellworn.storage.database import open_database
+from wellworn.storage.models import Models
+
+
+async def test_users_spread_over_a_cluster_and_every_change_stays_in_one_slot(tmp_path):
+    with redis_cluster(tmp_path) as (url, nodes):
+        async with open_database(url) as database:
+            leaver, *phones = [Phone(database) for _ in range(40)]
+            for phone in (leaver, *phones):
+                await phone.record(phone.registration, phone.batch(tour(NOON, [CAFE, MUSEUM, PARK])))
+                await phone.record(phone.erasure(circle=Circle(*MUSEUM, 100)))
+                assert await phone.spots() == [CAFE, PARK]
+            await leaver.record(Departure(user=leaver.id, at=time.time()))
+            assert len(await Accounts(database).all()) == len(phones)
+            assert len({key async for key in database.keys_matching("*:stays")}) == len(phones)
+            assert len(await database.call_everywhere("INFO", "persistence")) == len(nodes)
+
+            models = Models(database)
+            assert await models.fetch(await models.publish(b"model", {}, inputs="", after=0)) == b"model"
+        assert all(node.keys("*:stays") for node in nodes)
