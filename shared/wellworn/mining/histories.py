@@ -17,6 +17,8 @@ from wellworn.tracking.trips import trip_numbers
 from wellworn.traveller import Traveller
 
 _LONGER_THAN_ANY_HISTORY_S = 2**23 * DAY_S
+# Unlike a timeline's stays these may overlap, so the calendar does not bound the days that they cover.
+_MAX_LEFT_BEHIND = 2_000  # a user's latest; a device that lies at home makes about one a day
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def gather(travellers: Sequence[Traveller], rules: MiningRules) -> tuple[Histori
         return Histories(stays, user, shared), np.empty((0, 3))
 
     tracked = np.flatnonzero(~has_flag(stays, CHECK_IN))
-    left_behind, owner = _table([timeline.left_behind for timeline in timelines])
+    left_behind, owner = _table([timeline.left_behind[-_MAX_LEFT_BEHIND:] for timeline in timelines])
     routine = find_routine(np.concatenate([stays[tracked], left_behind]), np.r_[user[tracked], owner])
     shared[tracked] &= ~routine.stays[: len(tracked)]
     return Histories(stays, user, shared), routine.homes

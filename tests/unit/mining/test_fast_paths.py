@@ -1,4 +1,6 @@
-"""The compiled and packed shortcuts, against the slow and obvious way."""
+"""The compiled and packed shortcuts, against the slow and obvious way, and the bounds on work."""
+
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -6,7 +8,12 @@ import pytest
 from wellworn.geo import Box, Circle
 from wellworn.mining.area_index import AreaIndex
 from wellworn.mining.groups import group_rows, medians
+from wellworn.mining.histories import gather
 from wellworn.mining.kernels import best_rows
+from wellworn.mining.rules import MiningRules
+from wellworn.times import DAY_S, HOUR_S
+from wellworn.tracking.stays import STAY
+from wellworn.traveller import Traveller
 
 
 def test_the_area_index_finds_what_a_full_scan_does_even_on_edges_poles_and_the_antimeridian():
@@ -46,3 +53,15 @@ def test_each_group_has_its_own_median():
     rng = np.random.default_rng(0)
     group, values = rng.integers(9, size=200), rng.normal(size=200)
     assert medians(group, values, 10).tolist() == [*(np.median(values[group == n]) for n in range(9)), 0]
+
+
+def test_one_users_heap_of_overlapping_stays_cannot_exhaust_a_builds_memory():
+    rng, stays = np.random.default_rng(0), np.zeros(10_000, STAY)
+    stays["arrived"] = 1_600_000_000 + HOUR_S * np.arange(len(stays))
+    stays["left"] = stays["arrived"] + 40 * DAY_S
+    stays["lat"], stays["lon"] = rng.uniform(40, 40.03, (2, len(stays)))
+    tracemalloc.start()
+    gather([Traveller("1", "one", stays)], MiningRules())
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 25e6
