@@ -30,6 +30,7 @@ _SENSITIVE = (
     r"(?<!\w)\d{6,}",  # degrees as whole numbers
 )
 _MASK = "[hidden]"
+_REPEAT_AFTER_S = 30
 
 
 def configure_logging(service: str, level: str) -> None:
@@ -55,6 +56,7 @@ def configure_logging(service: str, level: str) -> None:
     handlers = [handler, _ErrorCounter(logging.ERROR)]
     for each in handlers:
         each.addFilter(lambda record: not any(text in f"{record.msg}{record.args}" for text in _ROUTINE))
+    handler.addFilter(_Repeats().allow)
     # Libraries stay at warnings, whatever the level: their debug output quotes records and URLs.
     logging.basicConfig(handlers=handlers, level=logging.WARNING, force=True)
     for package in ("", "_cli", "_ingest", "_trips", "_model", "_query"):
@@ -76,6 +78,24 @@ def _masked(sensitive: re.Pattern[str], _logger: object, _method: str, event: Ev
 
 def _log_uncaught(error: BaseException | None) -> None:
     logging.getLogger(__name__).critical("an error that nothing handled", exc_info=error)
+
+
+class _Repeats:
+    """While a broker is away, aiokafka says so ten times a second for each client."""
+
+    def __init__(self) -> None:
+        self._said: set[tuple[str, int]] = set()
+        self._forget_at = 0.0
+
+    def allow(self, record: logging.LogRecord) -> bool:
+        if not record.name.startswith("aiokafka"):
+            return True
+        if record.created >= self._forget_at:
+            self._said, self._forget_at = set(), record.created + _REPEAT_AFTER_S
+        source = (record.pathname, record.lineno)
+        is_new = source not in self._said
+        self._said.add(source)
+        return is_new
 
 
 class _ErrorCounter(logging.Handler):

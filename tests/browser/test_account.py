@@ -222,3 +222,9 @@ def test_vector_tiles_become_streets_and_stay_sharp_past_their_deepest_zoom(page
     look_at(page, *SPOTS[2], ZOOM + 1)
     quarters = [[land, land], [land, sea], [land, sea], [park, land]]
     wait_for(lambda: sorted(colours_at((0.3, 0.3), (0.5, 0.9))) == sorted(quarters), what="four quarters")
+
+
+def test_the_api_reference_covers_an_ingest_that_has_its_own_address(page, town):
+    page.goto(f"{town.url}/docs")
+    for summary in ("The most interesting places", "Send GPS fixes"):
+        expect(page.get_by_text(summary)).to_be_visible()

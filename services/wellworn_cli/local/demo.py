@@ -47,7 +47,8 @@ async def run_demo(data: Path, port: int) -> None:
             public.listen()
             typer.echo(url)
             typer.echo(
-                f"Open that address for the map. The landmarks are real; every traveller is simulated.\n"
+                "Open that address for the map. The landmarks are real; every traveller is simulated.\n"
+                f"{url}/ops is the operator's view; its token is in {folder.path / 'admin.token'}.\n"
                 f"Ask as {name_of(0)}:\n  curl -H 'Authorization: Bearer {token}' {url}/v1/recommendations\n"
                 f"For other commands, pass --data {folder.path}. Ctrl-C stops everything.",
                 err=True,

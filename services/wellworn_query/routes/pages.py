@@ -44,8 +44,9 @@ async def get_map(request: Request, context: TheContext) -> Response:
 
 
 @router.get("/docs")
-async def get_docs(request: Request) -> Response:
-    return await _file(_MAP, "docs.html", request, _policy())
+async def get_docs(request: Request, context: TheContext) -> Response:
+    ingest = _ingest_url(request, context.settings)
+    return await _file(_MAP, "docs.html", request, _policy(connect=_source(ingest) if ingest else ""))
 
 
 @router.get("/map/settings.json")
