@@ -56,6 +56,9 @@ def main(
     ] = None,
     rounds: Annotated[int, typer.Option(min=1, help="Each figure is the median of so many.")] = 3,
     quick: Annotated[bool, typer.Option("--quick", help="Smaller work, for tuning.")] = False,
+    profile: Annotated[
+        bool, typer.Option("--profile", help="Also sample where the time goes, with py-spy.")
+    ] = False,
 ) -> None:
     """Measure Wellworn beside its peers and its frameworks' floors, on private servers."""
     if unknown := set(names or ()) - set(BENCHMARKS):
@@ -63,7 +66,7 @@ def main(
     logging.getLogger("aiokafka").setLevel(logging.ERROR)  # it warns of every login without TLS
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     with tempfile.TemporaryDirectory(prefix="wellworn-bench-") as folder, ExitStack() as closing:
-        lab = Lab(Path(folder), datasets, rounds, quick, closing)
+        lab = Lab(Path(folder), datasets, rounds, quick, profile, closing)
         succeeded = uvloop.run(_run(lab, names or list(BENCHMARKS)))
     add_sizing(lab.report)
     machine = f"{os.cpu_count()} cores and {size(psutil.virtual_memory().total)}"

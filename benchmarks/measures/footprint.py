@@ -25,7 +25,7 @@ _BATCHES_A_DAY = 6  # a day that is appended to keeps spare room, as a live phon
 
 
 async def storage(lab: Lab) -> None:
-    """The growth of Redis's `used_memory`. It is the same in every round, so there is one."""
+    """The growth of `MEMORY USAGE` over all keys. It is the same in every round, so there is one."""
     count, yesterday = lab.sized(200, quick=40), int(time.time()) // DAY_S - 1
     stays = np.concatenate(
         [each.stays for each in generated_world(_STAYS_A_USER // STAYS_EACH, 1).travellers]
@@ -34,10 +34,8 @@ async def storage(lab: Lab) -> None:
     stays["arrived"] = (yesterday - 365) * DAY_S + np.arange(len(stays)) * DAY_S // 10
     stays["left"] += stays["arrived"]
     async with deployed(lab) as deployment:
-        (first,) = await deployment.add_users(1)  # pays for Redis's scripts and buffers
-        await deployment.record([first.batch(stays=stays.tobytes())])
         used = [await _used_bytes(deployment.database)]
-        users = await deployment.add_users(50 * count)
+        users = await deployment.add_users(10 * count)
         used.append(await _used_bytes(deployment.database))
         await deployment.record([user.batch(stays=stays.tobytes()) for user in users[:count]])
         used.append(await _used_bytes(deployment.database))
@@ -86,6 +84,5 @@ async def start_up(lab: Lab) -> None:
 
 
 async def _used_bytes(database: Database) -> int:
-    """Without buffers, which come and go."""
-    info = await database.call("INFO", "memory")
-    return int(info["used_memory"] - info["mem_clients_normal"] - info["mem_aof_buffer"])
+    keys = [key async for key in database.keys_matching("*")]
+    return int(sum(await database.call_all([("MEMORY", "USAGE", key, "SAMPLES", 0) for key in set(keys)])))

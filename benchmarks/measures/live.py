@@ -27,6 +27,7 @@ async def ingest(lab: Lab) -> None:
             ours.append(await load.top_rate(service, requests))
             brokers.append(watch.read(count))
         await expect_fixes([service], "accepted", count * len(ours))
+        await lab.profile("Live ingest", service, lambda: load.top_rate(service, fleet.requests(count)))
 
     work = f"Live ingest from {len(fleet):,} phones, per core"
     lab.report.compare(work, ours[1:], "empty FastAPI POST", theirs[1:], Goal(0.5, 0.8, True), "requests/s")
@@ -50,6 +51,11 @@ async def trips(lab: Lab) -> None:
             packings.append(count / len(records))
             sizes.append(sum(len(value) for _, value in records) / count)
         await expect_fixes([worker], "added", 2 * count * len(singly))
+
+        async def backlog() -> None:
+            await record_backlog(deployment, [worker], topic, await source.next_records(), count)
+
+        await lab.profile("Trips worker on packed records", worker, backlog)
 
     for records_of, ours in (("one fix", singly), (f"{median(packings):.1f} fixes, as ingest packs", packed)):
         work = f"Trips worker on records of {records_of}, per core"

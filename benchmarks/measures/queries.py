@@ -1,6 +1,7 @@
 """The top rate of one query process, and whether it falls as the model grows."""
 
 from dataclasses import dataclass
+from functools import partial
 from statistics import mean
 from typing import Self
 
@@ -61,6 +62,7 @@ async def queries(lab: Lab) -> None:
             for _ in range(lab.rounds):
                 theirs.append(await load.top_rate(floor, served.questions.requests(query, count)))
                 ours.append(await served.top_rate(query, count))
+            await lab.profile(work, served.service, partial(served.top_rate, query, count))
             lab.report.compare(
                 f"{work} on {lab.city.name}", ours, "empty FastAPI GET", theirs, goal, "requests/s"
             )
@@ -77,5 +79,6 @@ async def large_queries(lab: Lab) -> None:
             for _ in range(lab.rounds):
                 theirs.append(await small.top_rate(query, count))
                 ours.append(await large.top_rate(query, count))
+            await lab.profile(f"{work} on {world.name}", large.service, partial(large.top_rate, query, count))
             beside = f"on {lab.city.name}"
             lab.report.compare(f"{work} on {world.name}", ours, beside, theirs, Goal(0.7, 0.9), "requests/s")

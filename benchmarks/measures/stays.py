@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,13 +30,14 @@ class _Sample(NamedTuple):
 
 class _PeerRun(NamedTuple):
     whole: Timing
+    at_work: Timing  # reading and detecting, without start-up
     detector: Timing
 
 
 async def detection(lab: Lab) -> None:
     sample = _sample(lab)
     tracks = [lab.geolife.fixes[user] for user in sample.users]
-    theirs = [_peer(sample.folder, sample.fixes, turn).detector for turn in range(lab.rounds)]
+    theirs = [_peer(sample.folder, turn).detector for turn in range(lab.rounds)]
     for work, detect in (("Stay detection", detect_stays), ("Plain stay detection", detect_plain_stays)):
         ours = []
         for _ in range(lab.rounds + 1):
@@ -50,18 +52,26 @@ async def detection(lab: Lab) -> None:
 
 
 async def stays_command(lab: Lab) -> None:
-    sample = _sample(lab)
-    command = [*WELLWORN, "stays", *(lab.geolife.folders[user] for user in sample.users)]
-    ours = [run_whole(command)[0] for _ in range(lab.rounds + 1)]
-    peer_runs = (_peer(sample.folder, sample.fixes, turn) for turn in range(lab.rounds))
-    work, beside = f"`wellworn stays` from PLT files, {sample.name}", "trackintel's reader and detector"
-    lab.report.compare(work, ours[1:], beside, [run.whole for run in peer_runs], Goal(20, 50), "s")
+    """Start-up is much of our time on the sample, so all of GeoLife is timed too, beside the peer's rate."""
+    sample, geolife = _sample(lab), lab.geolife
+    theirs = [_peer(sample.folder, turn) for turn in range(lab.rounds)]
+
+    def run(users: list[str]) -> Timing:
+        return run_whole([*WELLWORN, "stays", *(geolife.folders[user] for user in users)])[0]
+
+    work, beside, goal = "`wellworn stays` from PLT files", "trackintel's reader and detector", Goal(20, 50)
+    ours = [run(sample.users) for _ in range(lab.rounds + 1)]
+    lab.report.compare(f"{work}, {sample.name}", ours[1:], beside, [each.whole for each in theirs], goal, "s")
+    fixes = sum(map(len, geolife.fixes.values()))
+    ours = [replace(run(list(geolife.fixes)), count=fixes) for _ in range(lab.rounds)]
+    beside, rates = f"{beside} on the sample, less start-up", [each.at_work for each in theirs]
+    lab.report.compare(f"{work}, all {fixes:,} fixes", ours, beside, rates, goal, "fixes/s")
 
 
 async def import_command(lab: Lab) -> None:
     """The time includes starting `wellworn import`, reading the PLT files and creating the users."""
     sample = _sample(lab)
-    theirs = [_peer(sample.folder, sample.fixes, turn).detector for turn in range(lab.rounds)]
+    theirs = [_peer(sample.folder, turn).detector for turn in range(lab.rounds)]
     users = lab.sized(list(lab.geolife.fixes), quick=sample.users)
     ours = [await _imported(lab, users) for _ in range(lab.rounds)]
     work = f"{ours[0].count:,} fixes through HTTP, Kafka, Faust and Redis"
@@ -91,17 +101,17 @@ async def _imported(lab: Lab, users: list[str]) -> Timing:
 def _sample(lab: Lab) -> _Sample:
     if not find_spec("trackintel"):
         raise Skipped("it needs trackintel; install the `peers` extra")
-    every = lab.sized(4, quick=32)
+    every = lab.sized(8, quick=50)
     users = sorted(lab.geolife.fixes)[::every]
     fixes = sum(len(lab.geolife.fixes[user]) for user in users)
     return _Sample(f"1 user in {every} ({fixes:,} fixes)", users, lab.geolife.folder_of(users), fixes)
 
 
 @cache
-def _peer(folder: Path, fixes: int, _turn: int) -> _PeerRun:
+def _peer(folder: Path, _turn: int) -> _PeerRun:
     """One run a round serves all three benchmarks."""
     whole, printed = run_whole([sys.executable, "-m", "benchmarks.rig.peer", folder])
-    stays, clock_s, cpu_s = json.loads(printed)
+    stays, at_work, detector = json.loads(printed)
     if not stays:
         raise Failed("trackintel found no stays")
-    return _PeerRun(whole, Timing(fixes, clock_s, cpu_s))
+    return _PeerRun(whole, Timing(*at_work), Timing(*detector))

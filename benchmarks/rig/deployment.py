@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from benchmarks.rig.lab import Lab
 from benchmarks.rig.processes import WELLWORN, Process, started
 from wellworn.events import Batch, Registration
+from wellworn.kafka import ensure_topics
 from wellworn.recording.recorder import Recorder
 from wellworn.settings import Settings
 from wellworn.storage.accounts import Accounts, hash_token, new_token, new_user_id
@@ -96,4 +97,6 @@ async def deployed(lab: Lab) -> AsyncIterator[Deployment]:
     async with AsyncExitStack() as closing:
         redis = await lab.start_server(server, closing)
         database = await closing.enter_async_context(open_database(chosen["redis_url"]))
-        yield Deployment(lab, closing, chosen, redis, database)
+        deployment = Deployment(lab, closing, chosen, redis, database)
+        await ensure_topics(deployment.settings())
+        yield deployment

@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from benchmarks.rig.processes import Command, Process, started
+from benchmarks.rig.profiling import largest_parts, sampling
 from benchmarks.rig.report import Report
 from benchmarks.workloads.geolife import GeoLife
 from benchmarks.workloads.world import World, generated_world
@@ -30,6 +32,7 @@ class Lab:
     datasets: Path | None
     rounds: int
     quick: bool
+    profiles: bool
     closing: ExitStack
     report: Report = field(default_factory=Report)
     _numbers: "itertools.count[int]" = field(default_factory=itertools.count)
@@ -44,6 +47,13 @@ class Lab:
     def new_folder(self, name: str) -> Path:
         (folder := self.new_path(name)).mkdir()
         return folder
+
+    async def profile(self, work: str, process: Process, run: Callable[[], Awaitable[object]]) -> None:
+        """One more round, if profiles were asked for, so that sampling slows no figure."""
+        if self.profiles:
+            with sampling(process.child.pid, file := self.new_path("samples")):
+                await run()
+            self.report.add("Where the time goes", {"Work": work, "Largest parts": largest_parts(file)})
 
     @cached_property
     def geolife(self) -> GeoLife:

@@ -92,8 +92,9 @@ def started(
         child.terminate()
         try:
             child.wait(30)
-        finally:
+        except subprocess.TimeoutExpired:
             child.kill()
+            child.wait()
 
 
 def run_whole(command: Command, **settings: str) -> tuple[Timing, str]:

@@ -62,8 +62,8 @@ def _write_plt(table: Path, folder: Path) -> None:
     rows = pl.read_parquet(table).select(
         "user",
         "file",
-        lat=pl.col("lat_e6") / 1e6,
-        lon=pl.col("lon_e6") / 1e6,
+        lat=(pl.col("lat_e6") / 1e6).round(6),
+        lon=(pl.col("lon_e6") / 1e6).round(6),
         zero=0,
         feet=492,
         days=(pl.col("time") / DAY_S + _DAYS_FROM_1899_TO_1970).round(10),
