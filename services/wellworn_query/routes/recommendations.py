@@ -16,7 +16,8 @@ from wellworn.recommending.weights import Horizon
 from wellworn.web.auth import Asker, Identity
 from wellworn_query.context import Context
 from wellworn_query.dependencies import Limit, TheArea, TheContext
-from wellworn_query.geojson import CollectionOf, Place, Point, collection, place_feature, returns
+from wellworn_query.geojson import CollectionOf, Place, Point, returns
+from wellworn_query.routes.places import ranked_collection
 
 router = APIRouter(tags=["for me"])
 
@@ -47,7 +48,7 @@ def _route_for(horizon: Horizon) -> Any:
         history = await history_of(caller, visited, context, model)
         moment = int(at.timestamp() if at else time.time())
         ranked = model.guide.rank(history, horizon, at=moment, area=area, method=method, limit=limit)
-        return collection(place_feature(model.atlas.places, *each) for each in ranked)
+        return ranked_collection(model.atlas.places, ranked)
 
     return rank
 

@@ -46,4 +46,5 @@ def plot(tallies: Sequence[Tally], path: Path) -> None:
             )
             axes.axvline(baseline, color="black", linestyle=":", linewidth=1)
             axes.margins(y=0.01)
+            axes.set_xlim(left=0)
     figure.savefig(path, dpi=120)

@@ -67,12 +67,14 @@ def compact(matrix: csr_array) -> csr_array:
     return csr_array(parts, shape=matrix.shape)
 
 
-def entries_of(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Ints]:
-    """For every entry of these rows: where it is in `matrix.data`, which of `rows` has it, and its column."""
+def entries_among(matrix: csr_array, rows: Ints, columns: Ints) -> tuple[Ints, Ints, Ints]:
+    """Where each entry of these rows and ascending columns is: in `matrix.data`, `rows` and `columns`."""
     starts = matrix.indptr[rows].astype(np.int64)
     lengths = matrix.indptr[rows + 1] - starts
-    entries = ranges(starts, lengths)
-    return entries, np.repeat(np.arange(len(rows)), lengths), matrix.indices[entries].astype(np.int64)
+    entries, row = ranges(starts, lengths), np.repeat(np.arange(len(rows)), lengths)
+    column = columns.searchsorted(matrix.indices[entries])
+    kept = columns.take(column, mode="clip") == matrix.indices[entries]
+    return entries[kept], row[kept], column[kept]
 
 
 def values_at(matrix: csr_array, pattern: csr_array) -> Floats:

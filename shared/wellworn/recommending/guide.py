@@ -8,6 +8,7 @@ from wellworn.arrays import Floats, Ints
 from wellworn.errors import InvalidInput
 from wellworn.geo import Area
 from wellworn.mining.atlas import Atlas
+from wellworn.mining.kernels import best_rows
 from wellworn.mining.queries import PlaceMethod, RankedPlace, top_places
 from wellworn.recommending.methods import METHODS, Question
 from wellworn.recommending.neighbourhoods import Neighbourhoods, among
@@ -78,8 +79,7 @@ class Guide:
             )
             scores, explain = METHODS[self._serving[horizon] if method == DEFAULT else method](asked)
             columns = (is_open & ~np.isnan(scores)).nonzero()[0]
-            visitors = self.atlas.places.visitors[candidates[columns]]
-            best = columns[np.lexsort((-visitors, -scores[columns]))[:limit]]
+            best = best_rows(columns, scores, self.atlas.places.visitors.take(candidates), limit)
             ranked = list(map(RankedPlace, candidates[best].tolist(), scores[best].tolist(), explain(best)))
         if len(ranked) < limit:
             ranked += self._rest(centre, area, history, ranked, limit - len(ranked))

@@ -10,7 +10,7 @@ from wellworn.arrays import Floats, Ints
 from wellworn.mining.correlation import location_correlation
 from wellworn.mining.places import Places
 from wellworn.mining.visits import Visits
-from wellworn.recommending.counting import common_pairs, compact, entries_of, shared_visitors, values_at
+from wellworn.recommending.counting import common_pairs, compact, entries_among, shared_visitors, values_at
 
 _CORRELATIONS = {  # whether by experience, and whether by order
     "correlation": (True, True),
@@ -28,11 +28,7 @@ class SlopeOne:
     def predict(self, history: Ints, candidates: Ints) -> tuple[Floats, Ints]:
         """The visits expected at each candidate (NaN without any weight), and the weightiest known place."""
         known, ratings = np.unique(history, return_counts=True)
-        entries, row, place = entries_of(self.weights, known)
-        column = candidates.searchsorted(place)
-        kept = candidates.take(column, mode="clip") == place
-        entries, row, column = entries[kept], row[kept], column[kept]
-
+        entries, row, column = entries_among(self.weights, known, candidates)
         weights = self.weights.data[entries].astype(np.float64)
         totals = np.bincount(column, weights, len(candidates))
         sums = np.bincount(column, weights * (self.deviations[entries] + ratings[row]), len(candidates))

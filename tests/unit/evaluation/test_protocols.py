@@ -95,9 +95,9 @@ def test_on_flickr_the_default_beats_the_markov_chain(datasets):
     assert scores["default"] > scores["markov"] > scores["count"]
 
 
-def test_on_geolife_the_default_is_well_ahead_of_the_most_visited(datasets):
+def test_on_geolife_the_default_beats_the_most_visited_and_the_papers_methods(datasets):
     (geolife,) = read_datasets([datasets / "geolife"], None, ReadOptions())
     beijing = geolife.cities[0].within(Circle(39.9, 116.4, 60_000))
     cases, scores = first_measure(Dataset("geolife", [beijing]), Task.NEW_PLACES)
     assert cases > 60
-    assert scores["default"] > 1.3 * scores["count"]
+    assert scores["default"] > max(scores[method] for method in ("count", "hits", "correlation", "plsa"))

@@ -58,21 +58,31 @@ def test_slope_one_follows_equations_18_to_21(town, method, form):
     assert_scores(built, method, expected)
 
 
-def test_pearson_follows_equations_16_and_17(town):
+def test_pearson_is_equation_17_summed_one_neighbour_at_a_time(town):
     built, _, everybody, own = town
 
-    def similarity(other):
-        pairs = [(own[i] - mean(own.values()), other[i] - mean(other.values())) for i in own if i in other]
-        spread = sqrt(sum(a * a for a, _ in pairs) * sum(b * b for _, b in pairs))
-        return sum(a * b for a, b in pairs) / spread if spread else 0
+    def standardised(ratings):
+        centred = {place: rating - mean(ratings.values()) for place, rating in ratings.items()}
+        spread = sqrt(sum(value**2 for value in centred.values()))
+        return {place: value / (spread or 1) for place, value in centred.items()}
 
     expected = {}
     for j in set(range(12)) - set(own):
-        neighbours = [other for other in everybody if j in other and abs(similarity(other)) > 1e-9]
-        if len(neighbours) >= 3:
-            pull = sum(similarity(other) * (other[j] - mean(other.values())) for other in neighbours)
-            expected[j] = mean(own.values()) + pull / sum(abs(similarity(other)) for other in neighbours)
+        neighbours = [other for other in everybody if j in other]
+        common = [i for i in own if sum(i in other for other in neighbours) >= 3]
+        pull = total = 0
+        for other in neighbours:
+            terms = [standardised(own)[i] * standardised(other)[i] for i in common if i in other]
+            pull += sum(terms) * (other[j] - mean(other.values()))
+            total += sum(map(abs, terms))
+        if total:
+            expected[j] = mean(own.values()) + pull / total
     assert_scores(built, "pearson", expected)
+
+
+def test_pearson_follows_the_people_who_rate_alike():
+    built = City.scattered("ABXY").add(4, "A A A B X X X Y").add(5, "A B B B X Y Y Y").built()
+    assert (built.order("ABAA", method="pearson"), built.order("BABB", method="pearson")) == ("XY", "YX")
 
 
 def test_em_follows_equations_2_to_4_and_never_lowers_the_likelihood():

@@ -30,6 +30,16 @@ def test_a_pair_counts_once_it_has_people_enough(method):
     assert ranked["B"].score > ranked["C"].score + 0.01
 
 
+@pytest.mark.parametrize("method", PERSONAL)
+def test_varying_a_history_does_not_single_out_one_persons_places(method):
+    """Only one person has been to both A and D. They also went to B, and not to C."""
+    city = City(SPOTS).add(1, "A A A D B B").add(5, "A A").add(5, "D D").add(5, "B").add(6, "C")
+    built = city.built()
+    for visited in ("AAAD", "ADDD", "A" * 9 + "D" * 8):
+        ranked = built.ranked(visited, method=method)
+        assert ranked["B"].score == pytest.approx(ranked["C"].score, abs=1e-3)
+
+
 def test_a_leg_of_two_people_has_no_time_of_its_own():
     def seconds_to_b(people):
         built = City(SPOTS).add(people, "AB", travel_min=77).add(5, "A B").built()
