@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl, unquote
 
+from wellworn.web.bodies import has_too_many_values
+
 MAX_POINTS = 40_000  # more than the largest body can hold of real ones
 _MAX_FORM_FIELDS = 200
 _LEAST_MILLISECONDS = 1e11  # 1973 in milliseconds, and 5138 in seconds
@@ -28,6 +30,8 @@ def parse_query(query: str) -> dict[str, str]:
 
 def parse_json(body: bytes) -> object:
     """A `NaN` or a broken character spoils only the value that holds it."""
+    if has_too_many_values(body):
+        raise Unusable("too_large")
     try:
         decoded = body.decode("utf-8-sig", errors="replace")
         return json.loads(decoded, parse_int=str, parse_float=str, parse_constant=str, strict=False)

@@ -4,30 +4,42 @@ from typing import Annotated
 
 import msgspec
 import numpy as np
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, HTTPException, Path, Request, Response
 
 from wellworn.errors import InvalidInput
 from wellworn.events import MAX_PARCEL_BYTES, Parcel
 from wellworn.tracking.fixes import FIX
 from wellworn.tracking.stays import STAY
+from wellworn.versions import FORMAT
 from wellworn.web.auth import Caller, Me
-from wellworn.web.bodies import read_body
+from wellworn.web.bodies import read_body, turn_for_body
 from wellworn_ingest.intake import Outcome, Report, TheIntake
 
 router = APIRouter(tags=["importing"])
+
+MAX_PARCEL_STAYS = 20_000  # and check-ins, each of which takes a time zone look-up
 
 Receipt = Annotated[str, Path(pattern=r"^[0-9a-f]{8,32}$", description="Any random name for this import")]
 
 
 @router.post("/v1/imports/{receipt}", include_in_schema=False)
 async def post_parcel(receipt: Receipt, request: Request, account: Me, intake: TheIntake) -> Outcome:
+    async with turn_for_body(request, account.id):
+        report = _unpacked(await read_body(request, MAX_PARCEL_BYTES))
+        return await intake.take(account, report, app="import", receipt=receipt)
+
+
+def _unpacked(body: bytes) -> Report:
     try:
-        parcel = msgspec.msgpack.decode(await read_body(request, MAX_PARCEL_BYTES), type=Parcel)
+        parcel = msgspec.msgpack.decode(body, type=Parcel)
         fixes, stays = np.frombuffer(parcel.packed_fixes, FIX), np.frombuffer(parcel.packed_stays, STAY)
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"body: not a parcel of this release of `wellworn import`: {error}") from None
-    report = Report(parcel.device, fixes, stays, parcel.check_ins)
-    return await intake.take(account, report, app="import", receipt=receipt)
+    if parcel.format > FORMAT:
+        raise InvalidInput("body: it comes from a later release of `wellworn import`; upgrade the instance")
+    if len(stays) + len(parcel.check_ins) > MAX_PARCEL_STAYS:
+        raise HTTPException(413, f"a parcel holds at most {MAX_PARCEL_STAYS:,} stays; send smaller ones")
+    return Report(parcel.device, fixes, stays, parcel.check_ins)
 
 
 @router.get("/v1/imports/{receipt}", include_in_schema=False)

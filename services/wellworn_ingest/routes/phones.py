@@ -4,6 +4,7 @@ On an error some delete the point, and others send it again for ever. So a messa
 used gets success and is counted, and temporary trouble gets 503.
 """
 
+import asyncio
 import base64
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
@@ -12,11 +13,11 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from wellworn.storage.accounts import user_of_token
 from wellworn.web.auth import gate_of
-from wellworn.web.bodies import read_body
+from wellworn.web.bodies import read_body, turn_for_body
 from wellworn_ingest.apps import APPS
 from wellworn_ingest.apps.fields import parse_query
-from wellworn_ingest.apps.protocol import TOKEN_LIKE, App, Message
-from wellworn_ingest.intake import TheIntake
+from wellworn_ingest.apps.protocol import MAX_POINT_BYTES, TOKEN_LIKE, App, Message
+from wellworn_ingest.intake import Report, TheIntake
 
 _DESCRIPTION = (
     "The token may be the Bearer token, the Basic password, `?token=` or a further segment of the path. "
@@ -37,8 +38,9 @@ def _receiver(app: App) -> Callable[..., Awaitable[Response]]:
         # An app's own idea of its user (`u`, a header, the Basic name, the body) counts for nothing.
         identity = await gate_of(request).identify(token, query.get("user"), sending=True)
         account = identity.required_account()
-        for report in app.decode(message or await _message(request, query, app), token):
-            await intake.take(account, report, app=app.name)
+        async with turn_for_body(request, account.id):
+            for report in await _decoded(message or await _message(request, query, app), app, token):
+                await intake.take(account, report, app=app.name)
         # A cache that answered a GET for us would swallow the point.
         headers = {"Cache-Control": "no-store"}
         return Response(app.reply, headers=headers, media_type="application/json" if app.reply else None)
@@ -70,6 +72,13 @@ async def _message(request: Request, query: Mapping[str, str], app: App) -> Mess
         if refusal.status_code != 413:
             raise
         return Message(query, request.headers, None)
+
+
+async def _decoded(message: Message, app: App, token: str) -> list[Report]:
+    """A long batch goes to a thread, so that other phones are served meanwhile."""
+    if len(message.body or b"") > MAX_POINT_BYTES:
+        return await asyncio.to_thread(app.decode, message, token)
+    return app.decode(message, token)
 
 
 for _app in APPS:

@@ -6,30 +6,33 @@ import secrets
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Generator
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
-from weakref import WeakValueDictionary
 
+import numpy as np
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.exceptions import RequestValidationError
 
 from wellworn.errors import Unavailable
-from wellworn.formats.sources import FailedFile, ReadOptions, read_paths
+from wellworn.formats.records import FailedFile, ReadOptions
 from wellworn.storage.accounts import Account
+from wellworn.tracking.fixes import FIX
+from wellworn.tracking.stays import STAY
 from wellworn.web.auth import Me
-from wellworn.web.bodies import MEBIBYTE, body_chunks
+from wellworn.web.bodies import body_chunks
+from wellworn.web.rates import Queues
 from wellworn_ingest.intake import Intake, Report, TheIntake
+from wellworn_ingest.reading.messages import MAX_FILE_BYTES, Job, Part
+from wellworn_ingest.reading.readers import Readers
 
-MAX_UPLOAD_BYTES = 4096 * MEBIBYTE
+MAX_UPLOAD_BYTES = MAX_FILE_BYTES
 MAX_UPLOADS_AT_ONCE = 3
 MAX_FAILURES_LISTED = 100
 _WAIT_FOR_TURN_S = 20
-_STALLED_AFTER_S = 60
-_STAYS_PER_REPORT = 2_000  # each takes a time zone look-up on the event loop
 
 # The readers' messages name the command's options. These are the route's words for them.
 _WORDING = (
@@ -65,21 +68,21 @@ class Turns:
 
     def __init__(self, at_once: int = MAX_UPLOADS_AT_ONCE, patience_s: float = _WAIT_FOR_TURN_S) -> None:
         self._free, self._patience_s = asyncio.Semaphore(at_once), patience_s
-        self._own: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._own = Queues()
 
     @asynccontextmanager
     async def taken_by(self, user: str) -> AsyncIterator[None]:
         async with AsyncExitStack() as held:
             try:
                 async with asyncio.timeout(self._patience_s):
-                    await held.enter_async_context(self._own.setdefault(user, asyncio.Lock()))
+                    await held.enter_async_context(self._own.of(user))
                     await held.enter_async_context(self._free)
             except TimeoutError:
                 raise Unavailable("other uploads are still being read") from None
             yield
 
 
-_TURNS = Turns()
+_TURNS, _READERS = Turns(), Readers()
 
 
 @router.post("/v1/import", openapi_extra={"requestBody": _BODY}, summary="Import a history file or archive")
@@ -136,12 +139,22 @@ class _Upload:
                 await self._spool(request, path)
             except OSError as error:
                 raise Unavailable(f"cannot hold the upload: {error.strerror}") from None
-            reports = self._read(path, options)
-            stack.push_async_callback(self._in_thread, reports.close)
-            while report := await self._in_thread(next, reports, None):
-                outcome = await self.intake.take(self.account, report, app="import", receipt=self.receipt)
-                self.accepted += outcome.accepted
-                self.skipped.update(outcome.rejected)
+            parts = _READERS.read(Job(str(path), options))
+            stack.push_async_callback(self._in_thread, parts.close)
+            while part := await self._in_thread(next, parts, None):
+                await self._hand_on(part, path)
+
+    async def _hand_on(self, part: Part, path: Path) -> None:
+        self.skipped.update(part.skipped)
+        if part.failure:
+            self._note(part.failure, path)
+        if parcel := part.parcel:
+            fixes, stays = np.frombuffer(parcel.packed_fixes, FIX), np.frombuffer(parcel.packed_stays, STAY)
+            report = Report(parcel.device, fixes, stays, parcel.check_ins)
+            outcome = await self.intake.take(self.account, report, app="import", receipt=self.receipt)
+            self.has_records = True
+            self.accepted += outcome.accepted
+            self.skipped.update(outcome.rejected)
 
     async def outcome(self) -> Imported:
         failures = [Failure(*failure) for failure in self.failed.items()]
@@ -155,36 +168,12 @@ class _Upload:
         return Imported(added, self.accepted - added, dict(+self.skipped), failures)
 
     async def _spool(self, request: Request, path: Path) -> None:
-        chunks = body_chunks(request, MAX_UPLOAD_BYTES)
         with path.open("wb") as file:
-            while True:
-                try:
-                    async with asyncio.timeout(_STALLED_AFTER_S):
-                        chunk = await anext(chunks, None)
-                except TimeoutError:
-                    raise HTTPException(408, f"no data came for {_STALLED_AFTER_S} s; upload again") from None
-                if chunk is None:
-                    return
+            async for chunk in body_chunks(request, MAX_UPLOAD_BYTES):
                 await self._in_thread(file.write, chunk)
 
-    def _read(self, path: Path, options: ReadOptions) -> Generator[Report, None, None]:
-        for batch in read_paths([path], options):
-            if isinstance(batch, FailedFile):
-                self._note(batch, path)
-                continue
-            self.skipped.update(batch.skipped)
-            self.has_records |= batch.count > 0
-            if len(batch.fixes):
-                yield Report(batch.device, batch.fixes)
-            for start in range(0, max(len(batch.stays), len(batch.check_ins)), _STAYS_PER_REPORT):
-                part = slice(start, start + _STAYS_PER_REPORT)
-                yield Report(batch.device, stays=batch.stays[part], check_ins=batch.check_ins[part])
-
     def _note(self, failure: FailedFile, path: Path) -> None:
-        file, message = (
-            text.replace(str(path), self.name).encode(errors="replace").decode()
-            for text in (failure.source, failure.message)
-        )
+        file, message = (text.replace(str(path), self.name) for text in (failure.source, failure.message))
         for option, parameter in _WORDING:
             message = re.sub(option, parameter, message)
         if len(self.failed) < MAX_FAILURES_LISTED:

@@ -51,7 +51,7 @@ async def post_catalog(
     for entry in entries:
         _check(entry)
     await context.catalogs.add(Catalog(catalog.places, catalog.labels), move=move)
-    await context.models.nudge()
+    await context.models.request_build()
     return Loaded(len(catalog.places), len(catalog.labels))
 
 
@@ -61,7 +61,7 @@ async def patch_place(id: str, request: Request, context: TheContext) -> PlaceEd
     changes = (await _EDIT.read(request)).model_dump(exclude_unset=True)
     edit = replace(await _edit_so_far(id, context), **changes)
     await context.catalogs.add(Catalog(edits=(edit,)))
-    await context.models.nudge()
+    await context.models.request_build()
     return edit
 
 

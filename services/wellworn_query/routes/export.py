@@ -1,24 +1,42 @@
 """All of the caller's data, as a file."""
 
 from collections.abc import AsyncIterator, Iterator
+from typing import Annotated
 
 from anyio import from_thread
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
 from fastapi.responses import StreamingResponse
 
 from wellworn.formats.export import MEDIA_TYPES, ExportFormat, write_export
+from wellworn.storage.accounts import Account
 from wellworn.tracking.fixes import Fixes
 from wellworn.web.auth import Me
+from wellworn.web.rates import Slots
 from wellworn_query.context import Context
 from wellworn_query.dependencies import TheContext
 
 router = APIRouter(tags=["my data"])
 
+MAX_EXPORTS_PER_USER = 5
+
 _DeviceDay = tuple[str, Fixes]
+_downloads = Slots(MAX_EXPORTS_PER_USER, of="exports")
 
 
-@router.get("/v1/me/export", response_class=StreamingResponse, summary="Download all my data")
-async def get_export(me: Me, context: TheContext, format: ExportFormat = "geojson") -> StreamingResponse:
+async def _downloading(me: Me) -> AsyncIterator[Account]:
+    with _downloads.held_by(me.id):
+        yield me
+
+
+@router.get(
+    "/v1/me/export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
+    summary="Download all my data",
+)
+async def get_export(
+    me: Annotated[Account, Depends(_downloading)], context: TheContext, format: ExportFormat = "geojson"
+) -> StreamingResponse:
     """Stays, check-ins and the raw fixes still retained. Importing it elsewhere gives the same stays."""
     stays = await context.histories.stays(me.id)
     place_ids = context.shelf.model.atlas.places.ids

@@ -1,28 +1,37 @@
 """The caller's own stays and trips."""
 
+import asyncio
 import time
+from collections.abc import Callable
 from datetime import datetime
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import AwareDatetime, BaseModel
 
 from wellworn.arrays import Ints, Mask
 from wellworn.errors import InvalidInput
 from wellworn.mining.atlas import Atlas
-from wellworn.times import DAY_S, iso
+from wellworn.mining.groups import ranges
+from wellworn.times import DAY_S, HOUR_S, iso
 from wellworn.tracking.stays import CHECK_IN, INFERRED, OPEN, READY_MADE, Stays, name_key
-from wellworn.tracking.timeline import reconcile
+from wellworn.tracking.timeline import Timeline, reconcile
 from wellworn.tracking.trips import trip_numbers
-from wellworn.web.auth import Me
+from wellworn.web.auth import Caller, Me
+from wellworn.web.rates import Queues, RateLimiter
+from wellworn_query.context import Context
 from wellworn_query.dependencies import TheArea, TheContext
-from wellworn_query.geojson import CollectionOf, LineString, Point, collection, line, point, returns
+from wellworn_query.geojson import CollectionOf, Feature, LineString, Point, collection, line, point, returns
 
 router = APIRouter(tags=["my data"])
 
+MAX_ERASURES = 300  # each leaves a mark that the user's later fixes are checked against
 _PAGE = 10_000
 _ONGOING_FOR_S = DAY_S  # after a longer silence, the next fix would no longer extend the stay
+
+_readers, _erasures = Queues(), RateLimiter(MAX_ERASURES, refill_per_s=1 / HOUR_S)
 
 Since = Annotated[AwareDatetime | None, Query(description="Only what lasted until this time or later")]
 Until = Annotated[AwareDatetime | None, Query(description="Only what began by this time")]
@@ -69,21 +78,27 @@ async def get_stays(
     order: Order = "oldest",
 ) -> Response:
     """`left_behind` marks the stay of a device that lay in one spot while you were seen in another."""
-    timeline = reconcile(await context.histories.stays(me.id))
-    stays = np.concatenate([timeline.stays, timeline.left_behind])
-    wanted = _overlapping(stays["arrived"], stays["left"], since, until)
-    if area:
-        wanted &= area.contains(stays["lat"], stays["lon"])
-    by_time = np.argsort(stays["arrived"], kind="stable")
-    rows, members = _page(request, by_time[wanted[by_time]], limit, offset, order)
-
     devices = {name_key(device.name): device.name for device in await context.devices.of(me.id)}
-    described = _describe(stays[rows], context.shelf.model.atlas)
-    features = []
-    for row, stay, properties in zip(rows.tolist(), stays[rows], described, strict=True):
-        properties |= {"device": devices.get(int(stay["track"])), "left_behind": row >= len(timeline.stays)}
-        features.append(point(str(row), properties, lat=float(stay["lat"]), lon=float(stay["lon"])))
-    return collection(features, **members)
+
+    def answer(timeline: Timeline, atlas: Atlas) -> Response:
+        stays = np.concatenate([timeline.stays, timeline.left_behind])
+        wanted = _overlapping(stays["arrived"], stays["left"], since, until)
+        if area:
+            wanted &= area.contains(stays["lat"], stays["lon"])
+        by_time = np.argsort(stays["arrived"], kind="stable")
+        rows = _page(by_time[wanted[by_time]], limit, offset, order)
+        features = []
+        for row, (track, lat, lon), properties in zip(
+            rows.tolist(),
+            stays[rows][["track", "lat", "lon"]].tolist(),
+            _describe(stays[rows], atlas),
+            strict=True,
+        ):
+            properties |= {"device": devices.get(track), "left_behind": row >= len(timeline.stays)}
+            features.append(point(str(row), properties, lat=lat, lon=lon))
+        return collection(features, **_paging(request, total=int(wanted.sum()), seen=offset + len(rows)))
+
+    return await _from_timeline(context, me.id, answer)
 
 
 @router.get("/v1/me/trips", **returns(CollectionOf[LineString, Trip]), summary="My trips")
@@ -98,34 +113,38 @@ async def get_trips(
     order: Order = "oldest",
 ) -> Response:
     """A trip is a run of stays that ends with a gap of 15 hours or a night's stay."""
-    stays = reconcile(await context.histories.stays(me.id)).stays
-    starts = np.flatnonzero(np.diff(trip_numbers(stays), prepend=-1))
-    stops, ended = np.r_[starts[1:], len(stays)], np.maximum.reduceat(stays["left"], starts)
-    wanted = _overlapping(stays["arrived"][starts], ended, since, until)
-    numbers, members = _page(request, np.flatnonzero(wanted), limit, offset, order)
 
-    described = _describe(stays, context.shelf.model.atlas)
-    features = []
-    for number in numbers.tolist():
-        own = slice(starts[number], stops[number])
-        properties = {
-            "started": described[own][0]["arrived"],
-            "ended": iso(int(ended[number])),
-            "ongoing": any(stay["ongoing"] for stay in described[own]),
-            "places": [stay["place"] for stay in described[own] if stay["place"]],
-            "stays": described[own],
-        }
-        features.append(
-            line(str(number), properties, lat=stays["lat"][own].tolist(), lon=stays["lon"][own].tolist())
+    def answer(timeline: Timeline, atlas: Atlas) -> Response:
+        stays = timeline.stays
+        trip = trip_numbers(stays)
+        starts, sizes = np.flatnonzero(np.diff(trip, prepend=-1)), np.bincount(trip)
+        wanted = _overlapping(
+            stays["arrived"][starts], np.maximum.reduceat(stays["left"], starts), since, until
         )
-    return collection(features, **members)
+        numbers = _page(np.flatnonzero(wanted), limit, offset, order)
+        numbers = numbers[: max(1, int(np.count_nonzero(sizes[numbers].cumsum() <= _PAGE)))]
+        shown = stays[ranges(starts[numbers], sizes[numbers])]
+        described, bounds = _describe(shown, atlas), pairwise([0, *sizes[numbers].cumsum().tolist()])
+        features = [
+            _trip(number, shown[first:end], described[first:end])
+            for number, (first, end) in zip(numbers.tolist(), bounds, strict=True)
+        ]
+        return collection(features, **_paging(request, total=int(wanted.sum()), seen=offset + len(numbers)))
+
+    return await _from_timeline(context, me.id, answer)
 
 
 @router.delete("/v1/me/stays", status_code=204, summary="Delete my stays in a span of time, an area, or both")
 async def delete_stays(
-    request: Request, me: Me, context: TheContext, area: TheArea, since: Since = None, until: Until = None
+    request: Request,
+    caller: Caller,
+    context: TheContext,
+    area: TheArea,
+    since: Since = None,
+    until: Until = None,
 ) -> None:
     """With no parameters, deletes them all. Raw fixes that are still retained go too, whatever their time."""
+    me = caller.required_account()
     # A misspelt filter must not turn into "everything".
     known = ("since", "until", "bbox", "lat", "lon", "radius_m", "user")
     for name, value in request.query_params.multi_items():
@@ -133,7 +152,23 @@ async def delete_stays(
             raise InvalidInput(f"{name[:50]}: nothing was deleted; give values for any of {', '.join(known)}")
     if since and until and since > until:
         raise InvalidInput("until: it is before since, so nothing was deleted")
+    if caller.role != "admin" and not _erasures.allows(me.id):
+        raise HTTPException(
+            429,
+            f"nothing was deleted: after {MAX_ERASURES} deletions there is one more each hour, so give a "
+            "wider span or area then. The admin has no limit, and DELETE /v1/me always works",
+            {"Retry-After": str(HOUR_S)},
+        )
     await context.desk.erase(me, since=_seconds(since), until=_seconds(until), area=area)
+
+
+async def _from_timeline(
+    context: Context, user: str, answer: Callable[[Timeline, Atlas], Response]
+) -> Response:
+    """The work grows with the history, so it runs beside the event loop, and once at a time for each user."""
+    async with _readers.of(user):
+        stays, atlas = await context.histories.stays(user), context.shelf.model.atlas
+        return await asyncio.to_thread(lambda: answer(reconcile(stays), atlas))
 
 
 def _seconds(moment: datetime | None) -> int | None:
@@ -146,13 +181,28 @@ def _overlapping(starts: Ints, ends: Ints, since: datetime | None, until: dateti
     )
 
 
-def _page(request: Request, rows: Ints, limit: int, offset: int, order: str) -> tuple[Ints, dict[str, Any]]:
-    members: dict[str, Any] = {"total": len(rows)}
-    if offset + limit < len(rows):
-        members["next"] = (
-            f"{request.url.path}?{request.url.include_query_params(offset=offset + limit).query}"
-        )
-    return (rows[::-1] if order == "newest" else rows)[offset : offset + limit], members
+def _page(rows: Ints, limit: int, offset: int, order: str) -> Ints:
+    return (rows[::-1] if order == "newest" else rows)[offset : offset + limit]
+
+
+def _paging(request: Request, *, total: int, seen: int) -> dict[str, Any]:
+    if seen >= total:
+        return {"total": total}
+    return {
+        "total": total,
+        "next": f"{request.url.path}?{request.url.include_query_params(offset=seen).query}",
+    }
+
+
+def _trip(number: int, stays: Stays, described: list[dict[str, Any]]) -> Feature:
+    properties = {
+        "started": described[0]["arrived"],
+        "ended": iso(int(stays["left"].max())),
+        "ongoing": any(stay["ongoing"] for stay in described),
+        "places": [stay["place"] for stay in described if stay["place"]],
+        "stays": described,
+    }
+    return line(str(number), properties, lat=stays["lat"].tolist(), lon=stays["lon"].tolist())
 
 
 def _describe(stays: Stays, atlas: Atlas) -> list[dict[str, Any]]:

@@ -7,10 +7,11 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 from starlette.exceptions import HTTPException
 
 from wellworn.errors import Conflict, InvalidInput, NotFound, Unavailable
+from wellworn.web.bodies import inlined_schema
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SOON = {"Retry-After": "5"}
@@ -29,6 +30,14 @@ class Problem(BaseModel):
     status: int
     detail: str
     errors: list[Fault] | None = None
+
+
+PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
+    "default": {
+        "description": "A problem document",
+        "content": {MEDIA_TYPE: {"schema": inlined_schema(TypeAdapter(Problem))}},
+    }
+}
 
 
 def problem(

@@ -1,12 +1,21 @@
-"""A token bucket for each user, in each process."""
+"""Each user's share of a process: how often they may ask, and how much at once."""
 
+import asyncio
 import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from weakref import WeakValueDictionary
+
+from fastapi import HTTPException
 
 BURST = 20_000  # twice what a phone sends after a day offline
 REFILL_PER_S = 50
 
 
 class RateLimiter:
+    """A token bucket for each user."""
+
     def __init__(self, burst: int = BURST, refill_per_s: float = REFILL_PER_S) -> None:
         self._interval_s = 1 / refill_per_s
         self._burst_s = burst / refill_per_s
@@ -19,3 +28,35 @@ class RateLimiter:
             return False
         self._full_at[user] = full_at
         return True
+
+
+class Queues:
+    """Lines up each user's heavy requests, so that a hundred of them take no more from others than one."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def of(self, user: str) -> asyncio.Lock:
+        return self._locks.setdefault(user, asyncio.Lock())
+
+
+class Slots:
+    """For answers that stay open as long as their reader likes, where a queue might never move."""
+
+    def __init__(self, each: int, of: str) -> None:
+        self._each, self._of = each, of
+        self._held: Counter[str] = Counter()
+
+    @contextmanager
+    def held_by(self, user: str) -> Iterator[None]:
+        if self._held[user] >= self._each:
+            raise HTTPException(
+                429, f"you have {self._each} {self._of} open; close one", {"Retry-After": "5"}
+            )
+        self._held[user] += 1
+        try:
+            yield
+        finally:
+            self._held[user] -= 1
+            if not self._held[user]:
+                del self._held[user]

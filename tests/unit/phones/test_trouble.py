@@ -10,6 +10,7 @@ import pytest
 from tests.unit.formats import samples
 from tests.unit.phones.messages import DEVICES
 from wellworn.errors import Unavailable
+from wellworn.web import bodies
 from wellworn.web.app import create_app
 from wellworn.web.auth import Identity
 from wellworn_ingest.routes import phones, uploads
@@ -64,7 +65,7 @@ async def test_an_upload_that_stalls_gives_up_its_turn(client, tmp_path, monkeyp
         yield b"time,lat,lon"
         await asyncio.Event().wait()
 
-    monkeypatch.setattr(uploads, "_STALLED_AFTER_S", 0.01)
+    monkeypatch.setattr(bodies, "STALLED_AFTER_S", 0.01)
     answer = await client.post("/v1/import", content=chunks())
     assert (answer.status_code, list(tmp_path.iterdir())) == (408, [])
 
