@@ -1,5 +1,6 @@
 """Things that go wrong. Each takes an instance and a random generator, and returns once it is over."""
 
+import re
 import resource
 import subprocess
 import time
@@ -202,8 +203,17 @@ def poison_records(instance, rng):
     huge = EventStay(*[10**30] * 2, 0, 0, *[-1] * 6)
     changes = [TripsChanged(user=user, revision=n, removed=[huge], added=[], recut=None) for n in (1, 2, 3)]
     stores.publish(instance, "trips", [*junk, *(change.encode() for change in changes)])
+
+    damaged = instance.add_user()
+    with stores.redis_of(instance) as redis:
+        redis.set(keys.erasures(user_of_token(damaged.token)), b"\xc1")
+    damaged.send([(int(now), 1, 1)])
+
     persist(instance.admin.ingest, "POST", "/v1/flush")
     assert not any(map(is_gone, readers)), "a reader did not survive"
+    counts = instance.anonymous.query.get(f"{instance.service_urls()['trips']}/metrics").text
+    for reason in ("malformed", "unrecordable"):
+        assert re.search(f'records_skipped_total.*reason="{reason}".*"fixes"}} [1-9]', counts)
 
 
 def redis_out_of_memory(instance, rng):

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import redis
 from aiokafka import AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient
 
 from wellworn import kafka
 from wellworn.settings import Settings
@@ -53,6 +54,18 @@ def published_since(instance, topic, earlier_bounds):
             return [record.value async for records in log.read(wanted) for record in records]
 
     return asyncio.run(read())
+
+
+def ask_admin(instance, question):
+    async def ask():
+        admin = AIOKafkaAdminClient(**kafka.connection_options(Settings(**servers_of(instance))))
+        try:
+            await admin.start()
+            return await question(admin)
+        finally:
+            await admin.close()
+
+    return asyncio.run(ask())
 
 
 def publish(instance, topic, values, partition=0):

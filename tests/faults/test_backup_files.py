@@ -9,6 +9,7 @@ import pytest
 import redis
 
 from tests.integration.phone import CAFE, MUSEUM, PARK, Phone
+from tests.redis_cluster import redis_cluster
 from tests.tracks import DAY, NOON, tour
 from wellworn.catalog import Catalog, CatalogPlace, Label, PlaceEdit
 from wellworn.errors import InvalidInput, Unavailable
@@ -79,6 +80,16 @@ async def test_a_restore_gives_back_every_key_with_its_expiry_and_no_other(backu
     assert contents(redis_url) == before
     assert any(expiry > 0 for _, expiry in before.values())
     assert (await Models(database).state()).version == 1
+
+
+async def test_a_backup_moves_to_a_cluster_and_back(backup, database, redis_url, tmp_path):
+    before = contents(redis_url)
+    with redis_cluster(tmp_path) as (url, _):
+        async with open_database(url) as cluster:
+            await backups.restore(cluster, backup)
+            await backups.back_up(cluster, tmp_path / "of the cluster")
+    await backups.restore(database, tmp_path / "of the cluster")
+    assert contents(redis_url) == before
 
 
 async def test_a_backup_holds_each_user_as_of_one_moment(database, redis_url, tmp_path):

@@ -5,7 +5,6 @@ import secrets
 from contextlib import suppress
 
 import pytest
-from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from tests.faults import stores
@@ -53,20 +52,17 @@ def test_deleted_data_leaves_the_files_of_redis(instance_on, mode):
 
 
 def test_the_topics_keep_records_for_as_long_as_raw_fixes_are_kept(instance_on):
-    chosen = stores.servers_of(instance_on("kafka")) | {"kafka_prefix": "retention-", "kafka_partitions": 1}
-
-    async def config_under(settings):
-        await kafka.ensure_topics(settings)
-        await kafka.apply_retention(settings)
-        async with AIOKafkaAdminClient(**kafka.connection_options(settings)) as admin:
-            topic = ConfigResource(ConfigResourceType.TOPIC, settings.fixes_topic)
-            (answer,) = await admin.describe_configs([topic])
-        config = {name: value for name, value, *_ in answer.resources[0][-1]}
-        return [int(config.get(name, 0)) for name in ("retention.ms", "segment.ms", "flush.messages")]
+    instance = instance_on("kafka")
+    chosen = stores.servers_of(instance) | {"kafka_prefix": "retention-", "kafka_partitions": 1}
 
     def holds_for(days):
-        config = asyncio.run(config_under(Settings(**chosen, raw_retention_days=days)))
-        return config == [days * DAY * 1000, DAY * 1000, 1]
+        topic = ConfigResource(ConfigResourceType.TOPIC, "retention-fixes")
+        (answer,) = stores.ask_admin(instance, lambda admin: admin.describe_configs([topic]))
+        config = {name: value for name, value, *_ in answer.resources[0][-1]}
+        found = [int(config.get(name, 0)) for name in ("retention.ms", "segment.ms", "flush.messages")]
+        return found == [days * DAY * 1000, DAY * 1000, 1]
 
+    asyncio.run(kafka.ensure_topics(Settings(**chosen)))
     wait_for(lambda: holds_for(7), what="new topics having the retention")
+    asyncio.run(kafka.apply_retention(Settings(**chosen, raw_retention_days=2)))
     wait_for(lambda: holds_for(2), what="the topics following a changed setting")

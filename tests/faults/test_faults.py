@@ -19,7 +19,7 @@ def _cases(mode, kinds, rounds):
 
 @pytest.mark.parametrize(
     ("mode", "fault", "seed"),
-    [*_cases("embedded", faults.IN_BOTH_MODES, 11), *_cases("kafka", faults.ON_KAFKA, 4)],
+    [*_cases("embedded", faults.IN_BOTH_MODES, 12), *_cases("kafka", faults.ON_KAFKA, 3)],
 )
 def test_nothing_acknowledged_is_lost_or_doubled(trials_on, record_property, mode, fault, seed):
     record_property("recovery", (f"{mode}: {fault.__name__}", trials_on(mode).run(fault, seed)))

@@ -1,9 +1,6 @@
-import asyncio
-
 import pytest
-from aiokafka.admin import AIOKafkaAdminClient
 
-from tests.faults import faults
+from tests.faults import faults, stores
 from tests.faults.cluster import running_deployment
 from tests.faults.trial import Trials
 from tests.instances import wait_for
@@ -18,11 +15,8 @@ def trials(tmp_path_factory):
 
 
 def partitions_of(deployment):
-    async def describe():
-        async with AIOKafkaAdminClient(bootstrap_servers=deployment.settings["kafka_servers"]) as admin:
-            return await admin.describe_topics(["fixes", "trips"])
-
-    return [partition for topic in asyncio.run(describe()) for partition in topic["partitions"]]
+    topics = stores.ask_admin(deployment, lambda admin: admin.describe_topics(["fixes", "trips"]))
+    return [partition for topic in topics for partition in topic["partitions"]]
 
 
 @pytest.mark.parametrize("seed", range(3))

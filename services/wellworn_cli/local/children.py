@@ -90,7 +90,8 @@ class _Keeper:
 
     async def wait_until_ready(self) -> None:
         child, deadline = self._child, time.monotonic() + _START_WITHIN_S
-        while not await child.is_ready():
+        # Shielded, as a client library can take a cancellation for its own timeout and swallow it.
+        while not await asyncio.shield(child.is_ready()):
             if not self._process or self._process.returncode is not None or time.monotonic() > deadline:
                 last_words = (
                     child.log_file.read_text(errors="replace")[-2000:] if child.log_file else "see above"
@@ -118,12 +119,14 @@ class _Keeper:
         if self._keeping:
             self._keeping.cancel()
         if process := self._process:
-            with suppress(ProcessLookupError, TimeoutError):
+            try:
                 if self._keeping:
-                    process.terminate()
-                    await asyncio.wait_for(process.wait(), _STOP_WITHIN_S)
-            with suppress(ProcessLookupError):
-                process.kill()
+                    with suppress(ProcessLookupError, TimeoutError):
+                        process.terminate()
+                        await asyncio.wait_for(process.wait(), _STOP_WITHIN_S)
+            finally:
+                with suppress(ProcessLookupError):
+                    process.kill()
             await process.wait()
 
 

@@ -118,15 +118,10 @@ def _service(
 
 @contextmanager
 def _until_signal() -> Iterator[None]:
-    """The first signal ends the block in good order, wherever it has got to."""
+    """A signal ends the block in good order, wherever it has got to. Another cuts a wait short."""
     task = asyncio.current_task()
     assert task
-
-    def stop() -> None:
-        if not task.cancelling():
-            task.cancel()
-
     for number in STOP_SIGNALS:
-        asyncio.get_running_loop().add_signal_handler(number, stop)
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     with suppress(asyncio.CancelledError):
         yield
