@@ -23,6 +23,12 @@ _DESCRIPTION = (
     "The token may be the Bearer token, the Basic password, `?token=` or a further segment of the path. "
     "What cannot be used gets success too, and is counted in `/v1/me/devices`."
 )
+_ACTING_FOR = {
+    "name": "user",
+    "in": "query",
+    "description": "With the admin token: the user to act for",
+    "schema": {"type": "string"},
+}
 
 router = APIRouter(tags=["phones"])
 
@@ -90,6 +96,8 @@ for _app in APPS:
             summary=f"Receive from {_app.title}",
             description=_DESCRIPTION,
             response_class=Response,
+            responses={200: {"content": {"application/json": {}}}} if _app.reply else None,
+            openapi_extra={"parameters": [_ACTING_FOR]},
         )
     # Also takes a final slash: an app may count a redirect as delivery.
     router.add_api_route(
