@@ -26,7 +26,7 @@ test-cluster: $(READY)
 	$(BIN)/pytest -m cluster tests/e2e
 
 chaos: $(READY)
-	$(BIN)/pytest -m chaos -s tests/faults
+	$(BIN)/pytest -m chaos -s tests/faults tests/guards
 
 bench: $(READY)
 	$(INSTALL) '.[peers]'

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
-from fastapi import Response
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from wellworn.mining.places import LEVEL_NAMES, Places
@@ -12,7 +12,7 @@ from wellworn.mining.places import LEVEL_NAMES, Places
 Feature = dict[str, Any]
 
 
-class GeoJsonResponse(Response):
+class GeoJsonResponse(JSONResponse):
     media_type = "application/geo+json"
 
     def render(self, content: Any) -> bytes:

@@ -18,6 +18,7 @@ class Mark(msgspec.Struct, frozen=True):
 
     erasure: Erasure
     spans: list[Span]  # of the stays that it removed, whose fixes can lie outside it
+    reaches: int  # the last time that either covers, so that live fixes pass at a glance
     settled: bool  # applied at its own position in the log, after every batch that came before it
 
 
@@ -29,8 +30,9 @@ def covered_stays(erasure: Erasure, stays: Stays) -> Mask:
 def without_erased(batch: Batch, marks: Sequence[Mark]) -> Batch:
     """Phones resend old fixes by themselves. Only a later import, which is deliberate, brings them back."""
     fixes, stays = batch.fixes, batch.stays
+    earliest = np.concatenate([fixes["time"], stays["arrived"]]).min(initial=np.iinfo(np.int64).max).item()
     for mark in marks:
-        if batch.receipt is None or batch.at <= mark.erasure.at:
+        if earliest <= mark.reaches and (batch.receipt is None or batch.at <= mark.erasure.at):
             time = fixes["time"]
             erased = _covers(mark.erasure, time, time, fixes["lat_e7"] / E7, fixes["lon_e7"] / E7)
             fixes = fixes[~(erased | within_spans(time, mark.spans))]

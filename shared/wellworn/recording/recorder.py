@@ -123,7 +123,10 @@ class Recorder:
         """Drops all raw fixes too: detecting again around the hole could infer the erased stay from it."""
         user = erasure.user
         while head := await self._commits.head(user, fresh=True):
-            mark = next((mark for mark in head.marks if mark.erasure == erasure), Mark(erasure, [], False))
+            mark = next(
+                (mark for mark in head.marks if mark.erasure == erasure),
+                Mark(erasure, [], erasure.until, False),
+            )
             if mark.settled:
                 await self._commits.publish(head)
                 return
@@ -132,7 +135,8 @@ class Recorder:
             done = len(doomed) <= _STAYS_PER_WRITE
             doomed = doomed[:_STAYS_PER_WRITE]
             spans = doomed[["arrived", "left"]].tolist()
-            mark = Mark(erasure, sorted({*mark.spans, *spans}), settles and done)
+            reaches = int(doomed["left"].max(initial=mark.reaches))
+            mark = Mark(erasure, sorted({*mark.spans, *spans}), reaches, settles and done)
             marks = [other for other in head.marks if other.erasure != erasure]
             marks = [other for other in marks if other.erasure.at > time.time() - self._mark_ttl_s]
             writes: list[Command] = [
