@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from wellworn.arrays import Floats, Ints
 from wellworn.geo import chord
+from wellworn.mining.groups import count_people
 from wellworn.mining.places import CITY, DISTRICT, Places
 from wellworn.mining.rules import MiningRules
 from wellworn.mining.visits import Visits
@@ -61,7 +62,7 @@ class Evidence:
 
 def gather_evidence(visits: Visits, places: Places, rules: MiningRules) -> Evidence:
     size = places.finest_count
-    visitors = np.bincount(np.unique(visits.user * size + visits.place) % max(size, 1), minlength=size)
+    visitors = count_people(visits.place, visits.user, size)
     visitors[visitors < rules.min_visitors] = 0
     visits = select(visits, visitors[visits.place] > 0)
     ratings = ratings_of(visits, size)

@@ -57,9 +57,9 @@ def category_factor(category: Ints, history: Ints, candidates: Ints) -> Floats:
 def fit_topics(visits: Visits, places: Places, rules: MiningRules, topics: int = TOPICS) -> Topics:
     size = places.finest_count
     city = np.unique(places.ancestors[CITY, :size], return_inverse=True)[1]
-    cell, firsts = group_rows(visits.user, city[visits.place], visits.place)
+    cell, firsts = group_rows(city[visits.place], visits.user, visits.place)  # a city's topics stay in cache
     place, counts = visits.place[firsts], np.bincount(cell).astype(np.float64)
-    record, record_firsts = group_rows(visits.user[firsts], city[place])  # a visitor's time in one city
+    record, record_firsts = group_rows(city[place], visits.user[firsts])  # a visitor's time in one city
 
     people = np.bincount(city[place[record_firsts]], minlength=city.max(initial=0) + 1)
     in_use = np.arange(topics) < np.maximum(people // _PEOPLE_PER_TOPIC, 1)[:, None]
