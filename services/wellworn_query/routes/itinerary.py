@@ -32,7 +32,12 @@ class TimedPlace(Place):
     dwell_s: int
 
 
-@router.get("/v1/itinerary", **returns(CollectionOf[Point, TimedPlace]), summary="A route that suits me")
+@router.get(
+    "/v1/itinerary",
+    **returns(CollectionOf[Point, TimedPlace]),
+    responses={200: {"content": {"application/gpx+xml": {}}}},
+    summary="A route that suits me",
+)
 async def get_itinerary(
     caller: Asker,
     context: TheContext,
