@@ -17,7 +17,7 @@ from tests.unit.formats import samples
 from wellworn.events import Parcel
 from wellworn.tracking.fixes import pack_fixes
 from wellworn.tracking.stays import CHECK_IN
-from wellworn.web.rates import BURST
+from wellworn.web.rates import BURST, RateLimiter
 from wellworn_query.routes.export import MAX_EXPORTS_PER_USER
 from wellworn_query.routes.history import MAX_ERASURES
 
@@ -179,6 +179,13 @@ def test_a_device_name_may_hold_anything(user):
         assert user.query.get("/v1/me/export", params={"format": format}).status_code == 200
 
 
+def test_one_users_burst_ends_and_leaves_anothers_whole():
+    limiter = RateLimiter()
+    allowed = [sum(limiter.allows(user) for _ in range(2 * BURST)) for user in ("ana", "ben")]
+    assert all(BURST - 1 <= count < 1.1 * BURST for count in allowed)
+
+
+@pytest.mark.chaos
 def test_asking_without_end_is_slowed_and_sending_goes_on(instance, user):
     assert statuses_of(user.query, ["/v1/places?bbox=0,0,1,1"] * BURST) == {200: BURST}
     wait_for(lambda: statuses_of(user.query, ["/v1/places?bbox=0,0,1,1"] * 1000)[429], 120, "a refusal")
