@@ -10,8 +10,9 @@ demo: $(READY)
 
 install: $(READY)
 
+# Three at once, even on two cores: the tests of faults and deployment mostly wait.
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 # Needs `chromium` on PATH.
 test-browser: $(READY)

@@ -56,8 +56,10 @@ def _pack_one(time: float, lat: float, lon: float, accuracy_m: float) -> tuple[i
 
 def screen_fixes(fixes: Fixes, *, now: float) -> tuple[Fixes, Counter[str]]:
     """Sets aside, each under its first reason, the fixes that no working receiver reports."""
-    if len(fixes) == 1 and not any(_faults(*fixes.item(0)[:3], now).values()):
-        return fixes, Counter()
+    if len(fixes) == 1:
+        at, lat_e7, lon_e7, _ = fixes.item(0)
+        if not any(_faults(at, lat_e7, lon_e7, now).values()):
+            return fixes, Counter()
     time, lat, lon = fixes["time"], fixes["lat_e7"].astype(np.int64), fixes["lon_e7"].astype(np.int64)
     kept = np.ones(len(fixes), dtype=bool)
     reasons: Counter[str] = Counter()
