@@ -1,7 +1,6 @@
 """Each query's latency at half its top rate, at rest and while the model is being replaced."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -18,8 +17,6 @@ from benchmarks.rig.report import number
 from benchmarks.workloads.questions import QUERIES
 from wellworn.storage.database import open_database
 
-_LOAD_BEGINS_WITHIN_S = 1
-
 
 async def latency(lab: Lab) -> None:
     """The model service rebuilds without a pause, and the query service swaps each model in."""
@@ -33,7 +30,7 @@ async def latency(lab: Lab) -> None:
         await rebuild()
         await served.warm_up()
         for query in QUERIES:
-            await _compare(lab, served, query, f"rebuilds of {lab.city.name}", rebuild, seconds=2.5)
+            await _compare(lab, served, query, f"rebuilds of {lab.city.name}", rebuild, seconds=2)
 
 
 async def large_swap(lab: Lab) -> None:
@@ -44,20 +41,20 @@ async def large_swap(lab: Lab) -> None:
         served = await Served.of(deployment, world)
 
         async def swap() -> None:
-            version = await apart(_publish_soon, deployment.chosen["redis_url"], model_file)
+            version = await apart(_publish, deployment.chosen["redis_url"], model_file)
             while await _version(served) < version:
                 await asyncio.sleep(0.2)
 
         await swap()
         await served.warm_up()
         for query in ("places", "recommendations"):
-            await _compare(lab, served, query, f"swaps of {world.name}", swap, seconds=4)
+            await _compare(lab, served, query, f"swaps of {world.name}", swap, seconds=7)
 
 
 async def _compare(
     lab: Lab, served: Served, query: str, during: str, disturb: Callable[[], Awaitable[None]], seconds: float
 ) -> None:
-    per_s = (await served.top_rate(query, lab.sized(3_000, quick=500))).per_s / 2
+    per_s = (await served.top_rate(query, lab.sized(2_000, quick=500))).per_s / 2
 
     async def percentiles_ms() -> list[float]:
         requests = served.questions.requests(query, round(per_s * seconds))
@@ -81,7 +78,7 @@ async def _compare(
             "During": f"{swaps} {during}",
             "p50, p99 then": ", ".join(map(number, np.median(disturbed, axis=0))) + " ms",
             "Ratios": ", ".join(map(number, ratios)),
-            "Both under 2": "yes" if ratios.max() < 2 else "**no**",
+            "Both under 2": "**no**" if ratios.max() >= 2 else "yes" if swaps else "no swap came in time",
         },
     )
 
@@ -108,10 +105,9 @@ async def _version(served: Served) -> int:
     return int(answer.json()["version"])
 
 
-def _publish_soon(redis_url: str, model_file: Path) -> int:
+def _publish(redis_url: str, model_file: Path) -> int:
     async def run(packed: bytes) -> int:
         async with open_database(redis_url) as database:
             return await publish(database, packed)
 
-    time.sleep(_LOAD_BEGINS_WITHIN_S)
     return uvloop.run(run(model_file.read_bytes()))

@@ -18,7 +18,7 @@ async def ingest(lab: Lab) -> None:
     async with deployed(lab) as deployment:
         fleet, (broker, _) = await Fleet.of(deployment), await lab.broker()
         service, floor = await deployment.serve("ingest"), await lab.empty_fastapi(deployment.closing)
-        count = lab.sized(30_000, quick=6_000)
+        count = lab.sized(20_000, quick=6_000)
         ours, theirs, brokers = [], [], []
         for _ in range(lab.rounds + 1):
             requests = fleet.requests(count)
@@ -36,7 +36,7 @@ async def ingest(lab: Lab) -> None:
 
 async def trips(lab: Lab) -> None:
     async with deployed(lab) as deployment:
-        count = lab.sized(20_000, quick=4_000)
+        count = lab.sized(10_000, quick=4_000)
         source = await Source.of(deployment, count)
         worker, topic = await deployment.serve("trips"), await topic_of(deployment)
         floor = await _EmptyAgent.of(deployment, count)
@@ -51,10 +51,7 @@ async def trips(lab: Lab) -> None:
             packings.append(count / len(records))
             sizes.append(sum(len(value) for _, value in records) / count)
         await expect_fixes([worker], "added", 2 * count * len(singly))
-
-        async def backlog() -> None:
-            await record_backlog(deployment, [worker], topic, await source.next_records(), count)
-
+        backlog = partial(record_backlog, deployment, [worker], topic, await source.next_records(), count)
         await lab.profile("Trips worker on packed records", worker, backlog)
 
     for records_of, ours in (("one fix", singly), (f"{median(packings):.1f} fixes, as ingest packs", packed)):

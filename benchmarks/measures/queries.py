@@ -52,7 +52,7 @@ class Served:
 
 
 async def queries(lab: Lab) -> None:
-    count = lab.sized(15_000, quick=4_000)
+    count = lab.sized(8_000, quick=4_000)
     async with deployed(lab) as deployment:
         served, floor = await Served.of(deployment, lab.city), await lab.empty_fastapi(deployment.closing)
         await served.warm_up()
@@ -69,7 +69,7 @@ async def queries(lab: Lab) -> None:
 
 
 async def large_queries(lab: Lab) -> None:
-    count, world = lab.sized(15_000, quick=4_000), lab.large_world
+    count, world = lab.sized(8_000, quick=4_000), lab.large_world
     async with deployed(lab) as one, deployed(lab) as other:
         small, large = await Served.of(one, lab.city), await Served.of(other, world)
         await small.warm_up()

@@ -34,7 +34,8 @@ async def rebuild(lab: Lab) -> None:
         pack_model(build_model(world.travellers, previous=previous))
         ours.append(watch.read())
         watch = Stopwatch()
-        OPTICS(min_samples=MiningRules.min_visitors).fit(points)
+        with np.errstate(divide="ignore"):  # some stays share a position
+            OPTICS(min_samples=MiningRules.min_visitors).fit(points)
         theirs.append(watch.read())
     lab.report.compare(f"Rebuild on {world.name}", ours, "scikit-learn's OPTICS", theirs, Goal(5, 20), "s")
 

@@ -19,7 +19,7 @@ _PROCESSES = (1, 2, 4)
 
 async def spread_trips(lab: Lab) -> None:
     """Workers join a running group. No fix may be lost or added twice."""
-    count = lab.sized(10_000, quick=3_000)
+    count = lab.sized(5_000, quick=2_000)
     async with deployed(lab) as deployment:
         source, topic = await Source.of(deployment, count), await topic_of(deployment)
         workers: list[Process] = []
@@ -43,7 +43,7 @@ async def spread_trips(lab: Lab) -> None:
 
 async def spread_queries(lab: Lab) -> None:
     """Every process gets an equal part of everybody's requests, as from a load balancer."""
-    count = lab.sized(8_000, quick=2_000)
+    count = lab.sized(4_000, quick=2_000)
     async with deployed(lab) as deployment:
         questions = await Questions.of(deployment, lab.city)
         services = await asyncio.gather(*(deployment.serve("query") for _ in range(max(_PROCESSES))))

@@ -101,7 +101,7 @@ async def _imported(lab: Lab, users: list[str]) -> Timing:
 def _sample(lab: Lab) -> _Sample:
     if not find_spec("trackintel"):
         raise Skipped("it needs trackintel; install the `peers` extra")
-    every = lab.sized(8, quick=50)
+    every = lab.sized(10, quick=50)
     users = sorted(lab.geolife.fixes)[::every]
     fixes = sum(len(lab.geolife.fixes[user]) for user in users)
     return _Sample(f"1 user in {every} ({fixes:,} fixes)", users, lab.geolife.folder_of(users), fixes)

@@ -69,8 +69,9 @@ class Report:
 
 def number(value: float) -> str:
     """Three significant digits, and no exponent."""
+    value = float(f"{value:.3g}")
     decimals = 2 - math.floor(math.log10(abs(value))) if value else 0
-    return f"{round(value, decimals):,.{max(decimals, 0)}f}"
+    return f"{value:,.{max(decimals, 0)}f}"
 
 
 def size(count_bytes: float) -> str:
