@@ -1,4 +1,4 @@
-"""A failing case is repeated by its id, for example `pytest -m chaos tests/faults -k kafka-seed17-`."""
+"""A failing case is repeated by its id, for example `pytest -m "" tests/faults -k kafka-seed17-`."""
 
 import pytest
 
