@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from fastapi import Depends, HTTPException, Query, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.requests import HTTPConnection
+from fastapi.security import HTTPBearer
 
 from wellworn.errors import InvalidInput, Unavailable
 from wellworn.settings import Settings
@@ -87,16 +88,24 @@ def gate_of(request: Request) -> Gate:
     return gate
 
 
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+class _BearerToken(HTTPBearer):
+    """The same scheme in OpenAPI, without a validated model for each request."""
+
+    async def __call__(self, request: HTTPConnection) -> str | None:  # type: ignore[override]
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        return (token.strip() or None) if scheme.lower() == "bearer" else None
+
+
+_Bearer = Annotated[str | None, Depends(_BearerToken(scheme_name="HTTPBearer"))]
 ActingFor = Annotated[str | None, Query(description="With the admin token: the user to act for")]
 
 
 async def _caller(request: Request, bearer: _Bearer, user: ActingFor = None) -> Identity:
-    return await gate_of(request).identify(bearer.credentials if bearer else None, user)
+    return await gate_of(request).identify(bearer, user)
 
 
 async def _sender(request: Request, bearer: _Bearer, user: ActingFor = None) -> Account:
-    identity = await gate_of(request).identify(bearer.credentials if bearer else None, user, sending=True)
+    identity = await gate_of(request).identify(bearer, user, sending=True)
     return identity.required_account()
 
 

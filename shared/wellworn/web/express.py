@@ -50,12 +50,12 @@ class _Plan:
         defaults = {field.name: field.default for field in dependant.query_params}
         assert dependant.call
         named = [(name, step) for name, step in results if name]
-        self._steps.append(_Step(dependant.call, dependant.request_param_name, defaults, named))
+        self._steps.append(_Step(dependant.call, _request_name(dependant), defaults, named))
         return len(self._steps) - 1
 
     def arguments(self, query: str) -> list[dict[str, Any]] | None:
         """Each step's parameters, or None if one is missing or invalid."""
-        given = dict(parse_qsl(query, keep_blank_values=True)) if query else {}
+        given = _parsed(query)
         if not self._required <= given.keys():
             return None
         arguments = [step.defaults.copy() for step in self._steps]
@@ -81,18 +81,19 @@ class _Plan:
 class Express:
     def __init__(self, app: ASGIApp, routers: Iterable[APIRouter]) -> None:
         self._app = app
-        self._plans = {
+        self.plans = {
             (method, route.path): _Plan(route)
             for router in routers
             for route in router.routes
             if isinstance(route, APIRoute)
+            and not route.param_convertors
             and inspect.signature(route.endpoint).return_annotation is Response
             and _is_plain(route.dependant)
             for method in route.methods or ()
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        plan = self._plans.get((scope.get("method", ""), scope.get("path", "")))
+        plan = self.plans.get((scope.get("method", ""), scope.get("path", "")))
         arguments = plan.arguments(scope["query_string"].decode("latin-1")) if plan else None
         if plan is None or arguments is None:
             return await self._app(scope, receive, send)
@@ -104,17 +105,28 @@ class Express:
         return await response(scope, receive, send)
 
 
+def _parsed(query: str) -> dict[str, str]:
+    """As Starlette reads it: the last value of a name counts, and a blank one is kept."""
+    if "%" in query or "+" in query:
+        return dict(parse_qsl(query, keep_blank_values=True))
+    return dict(pair.partition("=")[::2] for pair in query.split("&"))
+
+
 def _is_plain(dependant: Dependant) -> bool:
     """A coroutine that takes only the request, single query parameters, and others of its kind."""
     call = dependant.call
     if call is None or not any(map(inspect.iscoroutinefunction, (call, type(call).__call__))):
         return False
-    understood = {dependant.request_param_name}
+    understood = {_request_name(dependant)}
     understood |= {each.name for each in dependant.dependencies}
     understood |= {field.name for field in dependant.query_params if not _is_list(field)}
     return inspect.signature(call).parameters.keys() <= understood and all(
         map(_is_plain, dependant.dependencies)
     )
+
+
+def _request_name(dependant: Dependant) -> str | None:
+    return dependant.request_param_name or dependant.http_connection_param_name
 
 
 def _is_list(field: ModelField) -> bool:
