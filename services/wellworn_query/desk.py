@@ -18,6 +18,7 @@ from wellworn.storage.accounts import (
 )
 from wellworn.storage.database import Database
 from wellworn.storage.models import Models
+from wellworn.tracking.fixes import CLOCK_SLACK_S
 from wellworn.tracking.screening import EARLIEST_CHECK_IN
 
 Submit = Callable[[Entry], Awaitable[None]]
@@ -56,10 +57,12 @@ class Desk:
 
     async def replace_token(self, account: Account, kind: TokenKind) -> str:
         """Every earlier token of that kind stops working."""
-        if kind == "send":
-            return await self._issue_send_token(account, beside=())
         token = new_token(account.id)
-        await self._submit(Amendment(user=account.id, at=time.time(), token_hash=hash_token(token)))
+        hashed = hash_token(token)
+        full, send = (hashed, None) if kind == "full" else (None, (hashed,))
+        await self._submit(
+            Amendment(user=account.id, at=time.time(), token_hash=full, send_token_hashes=send)
+        )
         return token
 
     async def add_send_token(self, account: Account) -> str:
@@ -69,12 +72,10 @@ class Desk:
                 f"there are {MAX_SEND_TOKENS} send-only tokens already; replace them all with "
                 "`wellworn user token --send-only` or POST /v1/me/token?kind=send"
             )
-        return await self._issue_send_token(account, beside=account.profile.send_token_hashes)
-
-    async def _issue_send_token(self, account: Account, *, beside: tuple[bytes, ...]) -> str:
         token = new_token(account.id)
-        hashes = (*beside, hash_token(token))
-        await self._submit(Amendment(user=account.id, at=time.time(), send_token_hashes=hashes))
+        await self._submit(
+            Amendment(user=account.id, at=time.time(), one_more_send_token_hash=hash_token(token))
+        )
         return token
 
     async def choose(self, account: Account, choices: Choices) -> None:
@@ -92,14 +93,15 @@ class Desk:
     async def erase(
         self, account: Account, *, since: int | None, until: int | None, area: Area | None
     ) -> None:
-        """Only the past: later stays in the area are a matter for a private zone."""
+        """Only what has been sent: later stays in the area are a matter for a private zone."""
         now = time.time()
+        latest = now + CLOCK_SLACK_S  # as far ahead as a fast clock may have put anything
         await self._submit(
             Erasure(
                 user=account.id,
                 at=now,
                 since=EARLIEST_CHECK_IN if since is None else since,
-                until=int(now if until is None else min(until, now)),
+                until=int(latest if until is None else min(until, latest)),
                 box=area if isinstance(area, Box) else None,
                 circle=area if isinstance(area, Circle) else None,
             )

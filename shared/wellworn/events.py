@@ -72,6 +72,7 @@ class Amendment(_Entry, frozen=True, kw_only=True):
 
     token_hash: bytes | None = None
     send_token_hashes: tuple[bytes, ...] | None = None
+    one_more_send_token_hash: bytes | None = None
     listed: bool | None = None
     shares: bool | None = None
     private_zones: tuple[Circle, ...] | None = None

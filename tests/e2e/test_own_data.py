@@ -1,5 +1,8 @@
 """Taking one's data away, and having it deleted."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.instances import iso, wait_for
@@ -27,7 +30,10 @@ def test_an_export_imports_as_the_same_stays(instance, format, raw_fixes):
     user.send(tour(NOON, [CAFE, MUSEUM, PARK]), device="=phone()")
     if raw_fixes == "gone":
         user.flush()
-        user.query.delete("/v1/me/stays", params={"until": iso(NOON - DAY)})
+        document = user.get("/v1/me/export")
+        document["features"] = [each for each in document["features"] if "arrived" in each["properties"]]
+        user = instance.add_user()
+        assert user.ingest.post("/v1/import", params={"name": "stays.geojson"}, json=document).is_success
     assert len(essentials(user)) == 3
 
     export = user.query.get("/v1/me/export", params={"format": format}).content
@@ -101,6 +107,23 @@ def test_a_build_that_a_user_causes_takes_in_nobodys_new_stays(instance):
     wait_for(lambda: visitors() == [5], 120, "the two withdrawals, and nothing else, showing")
     instance.rebuild()
     assert visitors() == [6]
+
+
+def test_deleting_everything_spares_what_is_sent_for_the_first_time_afterwards(user):
+    user.send(tour(NOON, [CAFE]) + tour(int(time.time()) + MINUTE, [PARK]))
+    assert len(user.stays()) == 2
+    user.query.delete("/v1/me/stays")
+    user.send(tour(NOON - DAY, [MUSEUM]))
+    assert arrivals(user) == [iso(NOON - DAY)]
+
+
+def test_phones_that_are_set_up_at_the_same_moment_all_work(user):
+    with ThreadPoolExecutor(6) as pool:
+        tokens = list(pool.map(lambda _: user.query.post("/v1/me/setup").json()["token"], range(6)))
+    for token in tokens:
+        assert user.ingest.post(
+            "/v1/fixes", json={"fixes": []}, headers={"Authorization": f"Bearer {token}"}
+        ).is_success
 
 
 def test_a_replaced_token_stops_working(instance, user):

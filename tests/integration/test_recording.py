@@ -15,8 +15,9 @@ from wellworn.geo import Circle
 from wellworn.simulation import simulate_day
 from wellworn.simulation.phones import EVERY_MINUTE, SLEEPING, SPARSE
 from wellworn.storage.accounts import Accounts
+from wellworn.storage.histories import Histories
 from wellworn.tracking.detector import detect_stays
-from wellworn.tracking.fixes import pack_fixes
+from wellworn.tracking.fixes import in_order, pack_fixes
 
 
 @pytest.fixture
@@ -187,6 +188,38 @@ async def test_an_erased_stay_comes_back_only_by_a_later_import(phone, by):
     await phone.send(fixes, receipt="again")
     await phone.record(erasure)
     assert await phone.spots() == [CAFE, MUSEUM, PARK]
+
+
+async def test_an_erasure_elsewhere_in_time_does_not_disturb_a_stream(phone):
+    fixes = noisy_days(2)
+    for batch in disordered(fixes, np.random.default_rng(2)):
+        await phone.record(phone.batch(batch), phone.erasure(1_000_000_000, 1_000_100_000))
+    assert (await phone.stays()).tolist() == detect_stays(fixes).tolist()
+
+
+@pytest.mark.parametrize("sampling", [EVERY_MINUTE, SLEEPING], ids=["minutely", "sleeping"])
+async def test_erasing_one_stay_leaves_the_others_and_their_fixes_as_they_were(phone, database, sampling):
+    fixes = in_order(noisy_days(4, sampling))
+    await phone.send(fixes)
+    expected = (await phone.stays()).tolist()
+    for arrived, left, *_ in [expected.pop(number) for number in (9, 5, 2)]:
+        await phone.record(phone.erasure(arrived + 1, arrived + 2))
+        fixes = fixes[(fixes["time"] < arrived) | (fixes["time"] > left)]
+    assert (await phone.stays()).tolist() == expected
+    assert (
+        b"".join([day.tobytes() async for day in Histories(database).retained_fixes(phone.id, "")])
+        == fixes.tobytes()
+    )
+    assert all([await database.call("TTL", key) > 0 for key in await database.call("KEYS", "*:fixes:*")])
+
+
+async def test_a_late_fix_does_not_make_the_hole_a_stay(phone):
+    await phone.send(
+        stay(NOON, 10, *CAFE) + stay(NOON + 15 * 60, 180, *MUSEUM) + stay(NOON + 200 * 60, 10, *CAFE)
+    )
+    await phone.record(phone.erasure(circle=Circle(*MUSEUM, 100)))
+    await phone.send([(NOON + 30, *CAFE), (NOON + 211 * 60, *CAFE)])
+    assert await phone.spots() == []
 
 
 async def test_an_erasure_also_covers_batches_that_were_still_in_the_log(phone):

@@ -20,7 +20,7 @@ from wellworn.events import (
     SendChanges,
 )
 from wellworn.recording.commits import Commits
-from wellworn.recording.erasing import Mark, covered_stays, without_erased
+from wellworn.recording.erasing import Mark, covered_stays, erase_from_track, without_erased
 from wellworn.settings import Settings
 from wellworn.storage import keys
 from wellworn.storage.accounts import Accounts
@@ -120,32 +120,28 @@ class Recorder:
         metrics.RECORDS_SKIPPED.labels("fixes", "user_deleted").inc()
 
     async def _erase(self, erasure: Erasure, *, settles: bool) -> None:
-        """Drops all raw fixes too: detecting again around the hole could infer the erased stay from it."""
+        """Removes exactly the covered stays. Their neighbours remain as they were found."""
         user = erasure.user
         while head := await self._commits.head(user, fresh=True):
-            mark = next(
-                (mark for mark in head.marks if mark.erasure == erasure),
-                Mark(erasure, [], erasure.until, False),
-            )
+            mark = next((mark for mark in head.marks if mark.erasure == erasure), Mark(erasure, {}, False))
             if mark.settled:
                 await self._commits.publish(head)
                 return
             stays = await self._histories.stays(user)
             doomed = stays[covered_stays(erasure, stays)]
-            done = len(doomed) <= _STAYS_PER_WRITE
-            doomed = doomed[:_STAYS_PER_WRITE]
-            spans = doomed[["arrived", "left"]].tolist()
-            reaches = int(doomed["left"].max(initial=mark.reaches))
-            mark = Mark(erasure, sorted({*mark.spans, *spans}), reaches, settles and done)
-            marks = [other for other in head.marks if other.erasure != erasure]
-            marks = [other for other in marks if other.erasure.at > time.time() - self._mark_ttl_s]
-            writes: list[Command] = [
-                ("SET", keys.erasures(user), msgspec.msgpack.encode([*marks, mark]), "EX", self._mark_ttl_s)
-            ]
-            forgotten = spans if erasure.box or erasure.circle else [*spans, (erasure.since, erasure.until)]
+            writes: list[Command] = []
+            spans, relies_on = {}, []
             for track in await tracks_of(self._database, user):
-                writes += await track.erasing_writes(forgotten)
-            if await self._commits.commit(head, writes, removed=split_records(doomed.tobytes())) and done:
+                of_track, spans[track.key] = await erase_from_track(track, mark, doomed, self._rules)
+                writes += of_track
+                relies_on += track.relied_on()
+            recent = time.time() - self._mark_ttl_s
+            marks = [other for other in head.marks if other is not mark and other.erasure.at > recent]
+            packed_marks = msgspec.msgpack.encode([*marks, Mark(erasure, spans, settles)])
+            writes.append(("SET", keys.erasures(user), packed_marks, "EX", self._mark_ttl_s))
+            if await self._commits.commit(
+                head, writes, removed=split_records(doomed.tobytes()), relies_on=relies_on
+            ):
                 return
 
 

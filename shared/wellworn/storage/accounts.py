@@ -155,6 +155,9 @@ class Accounts:
                 and amendment.at > profile.set_at.get(field, 0)
             }
             set_at = profile.set_at | dict.fromkeys(newer, amendment.at)
+            added, held = amendment.one_more_send_token_hash, profile.send_token_hashes
+            if added and added not in held and amendment.at > set_at.get("send_token_hashes", 0):
+                newer["send_token_hashes"] = (*held, added)
             amended = msgspec.msgpack.encode(msgspec.structs.replace(profile, **newer, set_at=set_at))
             if await self._database.write_if(key, "profile", stored, [("HSET", key, "profile", amended)]):
                 return

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from wellworn.storage import keys
 from wellworn.storage.database import Database
 from wellworn.storage.tracks import RedisTrack, days_field
+from wellworn.tracking.breaks import is_break
 from wellworn.tracking.fixes import Fixes
 from wellworn.tracking.records import join_records
 from wellworn.tracking.stays import Stays, name_key
@@ -49,7 +50,8 @@ class Histories:
         packed_days = await self._database.call("HGET", keys.account(user), days_field(key))
         track = RedisTrack(self._database, user, key, packed_days)
         for number in track.days:
-            if len(fixes := await track.fixes(number)):
+            stored = await track.fixes(number)
+            if len(fixes := stored[~is_break(stored)]):
                 yield fixes
 
     async def tally(self, user: str, receipt: str) -> dict[str, int]:

@@ -61,14 +61,12 @@ class RedisTrack:
         return [keys.day(self._user, self.key, number) for number, day in self._records.items() if day]
 
     def all_keys(self) -> list[str]:
-        return [keys.minutes(self._user, self.key), *self._expiring_keys()]
+        by_day = [key(self._user, self.key, number) for number in self.days for key in (keys.day, keys.fixes)]
+        return [keys.minutes(self._user, self.key), *by_day]
 
-    def _expiring_keys(self) -> list[str]:
-        return [key(self._user, self.key, number) for number in self.days for key in (keys.day, keys.fixes)]
-
-    async def erasing_writes(self, spans: Sequence[tuple[int, int]]) -> list[Command]:
-        """Expires every day now, and forgets that the spans ever had fixes."""
-        writes: list[Command] = [("UNLINK", key) for key in self._expiring_keys()]
+    async def forgetting_writes(self, spans: Sequence[tuple[int, int]]) -> list[Command]:
+        """Forgets that the spans ever had fixes."""
+        writes: list[Command] = []
         minutes_key = keys.minutes(self._user, self.key)
         for number, minutes in (await self._database.call("HGETALL", minutes_key)).items():
             kept = without_minutes(minutes, int(number), spans)
@@ -80,7 +78,8 @@ class RedisTrack:
                 )
         return writes
 
-    def writes(self, change: TrackChange, *, expires_at: int) -> Iterator[Command]:
+    def writes(self, change: TrackChange, *, expires_at: int | None) -> Iterator[Command]:
+        """Without `expires_at`, rewritten days expire when they would have."""
         if change.days != self.days:
             packed_days = np.array(change.days, _DAY_NUMBER).tobytes()
             yield "HSET", keys.account(self._user), days_field(self.key), packed_days
@@ -91,6 +90,9 @@ class RedisTrack:
                 yield "HSET", keys.day(self._user, self.key, number), *changed
         for number, raw in change.raw.items():
             fixes_key = keys.fixes(self._user, self.key, number)
+            if expires_at is None:
+                yield "SET", fixes_key, raw.fixes.tobytes(), "KEEPTTL"
+                continue
             yield "APPEND" if raw.appends else "SET", fixes_key, raw.fixes.tobytes()
             if raw.minutes != self._minutes[number]:
                 yield "HSET", keys.minutes(self._user, self.key), number, raw.minutes

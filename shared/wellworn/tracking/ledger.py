@@ -18,6 +18,7 @@ import numpy as np
 from wellworn.arrays import Ints, Mask
 from wellworn.times import DAY_S, MINUTE_S
 from wellworn.tracking import detector
+from wellworn.tracking.breaks import advance_over_breaks, is_break
 from wellworn.tracking.fixes import Fixes, in_order, no_fixes
 from wellworn.tracking.records import split_records
 from wellworn.tracking.stays import StayRules, Stays
@@ -68,8 +69,15 @@ class TrackChange:
 
 
 async def add_fixes(track: StoredTrack, fixes: Fixes, rules: StayRules) -> TrackChange:
-    redetection = _Redetection(track, rules)
+    redetection = _Redetection(track, rules, {})
     await redetection.run(split_by_day(in_order(fixes)))
+    return redetection.change
+
+
+async def rewrite_days(track: StoredTrack, days: dict[int, Fixes], rules: StayRules) -> TrackChange:
+    """Replaces the raw fixes of retained days."""
+    redetection = _Redetection(track, rules, days)
+    await redetection.run(dict.fromkeys(days, no_fixes()))
     return redetection.change
 
 
@@ -93,8 +101,8 @@ def without_minutes(minutes: bytes, number: int, spans: Sequence[tuple[int, int]
 
 
 class _Redetection:
-    def __init__(self, track: StoredTrack, rules: StayRules) -> None:
-        self.track, self.rules = track, rules
+    def __init__(self, track: StoredTrack, rules: StayRules, rewritten: dict[int, Fixes]) -> None:
+        self.track, self.rules, self._rewritten = track, rules, rewritten
         self.change = TrackChange(days=list(track.days))
         self._before: dict[int, Day] = {}
         self.new_entries: dict[int, bytes] = {}  # days that must start over from another state
@@ -126,6 +134,11 @@ class _Redetection:
 
     async def _detect(self, number: int, day: Day, entry: bytes, fresh: Fixes) -> Day | None:
         """The day with `fresh` added and starting from `entry`, or None if that changes nothing."""
+        if (fixes := self._rewritten.get(number)) is not None:
+            self.change.raw[number] = RawWrite(fixes, False, await self.track.minutes(number))
+            # An expired day cannot be rewritten, so what it handed on may hold the erased stay.
+            inherits = not is_break(fixes)[0] or await self._previous(number)
+            return self._rerun(day, entry if inherits else b"", fixes)
         if entry == day.entry and (not len(fresh) or fresh["time"][0] > day.last_time):
             if not len(fresh):
                 return None
@@ -139,11 +152,19 @@ class _Redetection:
             return None  # it expired just now, so the change will be refused and made again
         merged = in_order(np.concatenate([stored, fresh]))
         if merged.tobytes() != stored.tobytes():
-            await self._store_raw(number, merged, added=len(merged) - len(stored), appends=False)
+            await self._store_raw(
+                number,
+                merged,
+                added=int((~is_break(merged)).sum() - (~is_break(stored)).sum()),
+                appends=False,
+            )
         elif entry == day.entry:
             return None
-        state, closed = detector.advance(entry, merged, self.rules)
-        return Day(entry, state, _last(merged), self._packed(closed), b"", day.expired_minutes)
+        return self._rerun(day, entry, merged)
+
+    def _rerun(self, day: Day, entry: bytes, fixes: Fixes) -> Day:
+        state, closed = advance_over_breaks(entry, fixes, self.rules)
+        return Day(entry, state, _last(fixes), self._packed(closed), b"", day.expired_minutes)
 
     async def _store_raw(self, number: int, fixes: Fixes, *, added: int, appends: bool) -> None:
         self.change.raw[number] = RawWrite(

@@ -94,7 +94,7 @@ function stayRow(stay, n, day, reload) {
 }
 
 async function deleteStay({ geometry, properties }, reload) {
-  if (!(await confirmed("Delete this stay?", "Your retained raw fixes go too. This cannot be undone.", "Delete"))) return;
+  if (!(await confirmed("Delete this stay?", "Its raw fixes go too. This cannot be undone.", "Delete"))) return;
   const [lon, lat] = geometry.coordinates;
   // A stay in progress still grows and drifts, so it goes by time alone.
   const limits = properties.ongoing ? {} : { until: properties.left, lat, lon, radius_m: SAME_SPOT_M };

@@ -1,0 +1,34 @@
+"""A break stands where fixes were erased. Without it, the silence would be read as the erased stay."""
+
+import numpy as np
+
+from wellworn.arrays import Mask
+from wellworn.tracking import detector
+from wellworn.tracking.fixes import Fixes
+from wellworn.tracking.stays import OPEN, StayRules, Stays
+
+_BREAK_LAT_E7 = np.iinfo(np.int32).max  # above any real one, so a fix of the same second replaces it
+
+
+def is_break(fixes: Fixes) -> Mask:
+    return np.asarray(fixes["lat_e7"] == _BREAK_LAT_E7)
+
+
+def with_breaks(fixes: Fixes, erased: Mask) -> Fixes:
+    """Each run of `erased` fixes becomes one break, at the time of its first."""
+    kept = fixes.copy()
+    kept["lat_e7"][erased], kept["lon_e7"][erased], kept["accuracy_m"][erased] = _BREAK_LAT_E7, 0, 0
+    return kept[~(erased & np.r_[False, erased[:-1]])]
+
+
+def advance_over_breaks(state: bytes, fixes: Fixes, rules: StayRules) -> tuple[bytes, Stays]:
+    """As `detector.advance`, but the track ends at each break and begins anew after it."""
+    closed, start = [], 0
+    for stop in np.flatnonzero(is_break(fixes)).tolist():
+        state, ended = detector.advance(state, fixes[start:stop], rules)
+        cut_short = detector.unfinished(state, rules)
+        cut_short["flags"] &= ~np.uint8(OPEN)
+        closed += [ended, cut_short]
+        state, start = b"", stop + 1
+    state, ended = detector.advance(state, fixes[start:], rules)
+    return state, np.concatenate([*closed, ended])
