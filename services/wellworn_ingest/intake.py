@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Annotated
 
 import numpy as np
@@ -43,14 +44,16 @@ _FIXES_PER_RECORD = 10_000
 _STAYS_PER_RECORD = 2_000
 _DEVICES_REMEMBERED = 500_000
 
+_accepted_from = cache(metrics.FIXES_ACCEPTED.labels)
+
 
 @dataclass(frozen=True)
 class Report:
     """What one device said, decoded but not yet screened."""
 
     device: str = ""
-    fixes: Fixes = field(default_factory=no_fixes)
-    stays: Stays = field(default_factory=no_stays)
+    fixes: Fixes = field(default_factory=cache(no_fixes))
+    stays: Stays = field(default_factory=cache(no_stays))
     check_ins: Sequence[CheckIn] = ()
     unusable: Counter[str] = field(default_factory=Counter)  # what could not even be decoded, by reason
 
@@ -82,7 +85,8 @@ class Intake:
         elif rows > 1 and await self._is_full(account):
             report = Report(unusable=Counter(history_full=rows))
         fixes, rejected = screen_fixes(report.fixes, now=now)
-        rejected.update(report.unusable)
+        if report.unusable:
+            rejected.update(report.unusable)
         stays = report.stays
         if len(stays) or report.check_ins:
             given = await sized_for(len(stays), _ready_made, stays, now, rejected)
@@ -116,7 +120,7 @@ class Intake:
             with suppress(Unavailable):  # only a note: the sender must not retry what is already durable
                 await self._devices.note(account.id, device, app=app, at=now, rejected=rejected)
 
-        metrics.FIXES_ACCEPTED.labels(app).inc(len(fixes))
+        _accepted_from(app).inc(len(fixes))
         for reason, count in rejected.items():
             metrics.FIXES_REJECTED.labels(app, reason).inc(count)
         return Outcome(accepted=len(fixes) + len(stays), rejected=dict(rejected))

@@ -102,7 +102,7 @@ class Accounts:
         self._database = database
 
     async def get(self, user: str) -> Account | None:
-        revision, profile = await self._database.call("HMGET", keys.account(user), "revision", "profile")
+        revision, profile = await self._database.read_fields(keys.account(user), ("revision", "profile"))
         return Account(user, int(revision), _PROFILE.decode(profile)) if profile else None
 
     async def named(self, name: str) -> Account:

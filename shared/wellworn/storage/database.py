@@ -32,6 +32,11 @@ end
 for _, write in ipairs(writes) do redis.call(unpack(write)) end
 return 1
 """
+_READ_EACH = """
+local rows = {}
+for number, key in ipairs(KEYS) do rows[number] = redis.call('HMGET', key, unpack(ARGV)) end
+return rows
+"""
 # One argument in place of dozens, each of which costs redis-py a microsecond. Redis's own decoder
 # knows only MessagePack's older string type, which msgspec does not write.
 _PACKER = msgpack.Packer(use_bin_type=False)
@@ -55,6 +60,7 @@ class Database:
         except ValueError as error:
             raise InvalidInput(f"WELLWORN_REDIS_URL: {error}") from None
         self._pipelines = Grouper(self._execute)
+        self._readers: dict[tuple[str, ...], Grouper[str]] = {}
         self._hangs = False
 
     def call(self, *command: Argument) -> asyncio.Future[Any]:
@@ -64,6 +70,16 @@ class Database:
             refusal.set_exception(_unavailable(TimeoutError()))
             return refusal
         return self._pipelines.submit(command)
+
+    def read_fields(self, key: str, fields: tuple[str, ...]) -> asyncio.Future[Any]:
+        """HMGET. Concurrent reads share one command, since redis-py's cost is per command."""
+        if self._hangs or isinstance(self._redis, RedisCluster):
+            return self.call("HMGET", key, *fields)
+        if fields not in self._readers:
+            self._readers[fields] = Grouper(
+                lambda names: self.call("EVAL", _READ_EACH, len(names), *names, *fields)
+            )
+        return self._readers[fields].submit(key)
 
     async def call_all(self, commands: Sequence[Command]) -> list[Any]:
         return await asyncio.gather(*(self.call(*command) for command in commands))
