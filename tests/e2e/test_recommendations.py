@@ -134,3 +134,11 @@ def test_an_operator_can_evaluate_their_own_instance(served):
     printed = served.run("evaluate", "--task", "rest-of-stay").stdout
     assert "## Rest of the stay" in printed
     assert "| default " in printed
+
+
+@pytest.mark.parametrize("path", [*ROUTES.values(), "/v1/itinerary"])
+def test_a_repeated_visited_is_one_list(served, path):
+    def answer(visited):
+        return served.admin.properties(path, visited=visited, at=iso(NOON), **{"from": "A"})
+
+    assert answer(["K,B", "D", ""]) == answer("K,B,D") != answer("D")

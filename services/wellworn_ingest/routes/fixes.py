@@ -5,13 +5,14 @@ from typing import Annotated
 
 import msgspec
 from fastapi import APIRouter, Request, Response
-from pydantic import AwareDatetime, Field
+from pydantic import Field
 
 from wellworn.errors import InvalidInput
 from wellworn.tracking.fixes import pack_fixes
 from wellworn.tracking.stays import CheckIn
 from wellworn.web.auth import Sender
 from wellworn.web.bodies import MEBIBYTE, JsonBody, turn_for_body
+from wellworn.web.moments import Moment
 from wellworn_ingest.intake import MAX_DEVICE_LENGTH, UNKNOWN_PLACE, Outcome, Report, TheIntake
 
 MAX_BATCH = 100_000
@@ -22,7 +23,7 @@ router = APIRouter(tags=["sending"])
 
 @dataclass(frozen=True, slots=True)
 class Fix:
-    time: AwareDatetime
+    time: Moment
     lat: float
     lon: float
     accuracy_m: float | None = None
@@ -37,8 +38,8 @@ class FixBatch:
 @dataclass(frozen=True, slots=True)
 class Visit:
     place: str
-    time: AwareDatetime
-    until: AwareDatetime | None = None
+    time: Moment
+    until: Moment | None = None
     trip: Annotated[
         str | None, Field(description="Visits with one label form one trip, whatever the gaps")
     ] = None

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from fastapi import APIRouter, HTTPException, Query, Request, Response
-from pydantic import AwareDatetime, BaseModel
+from pydantic import BaseModel
 
 from wellworn.arrays import Ints, Mask
 from wellworn.errors import InvalidInput
@@ -20,6 +20,7 @@ from wellworn.tracking.stays import CHECK_IN, INFERRED, OPEN, READY_MADE, Stays,
 from wellworn.tracking.timeline import Timeline, reconcile
 from wellworn.tracking.trips import trip_numbers
 from wellworn.web.auth import Caller, Me
+from wellworn.web.moments import Moment
 from wellworn.web.rates import Queues, RateLimiter
 from wellworn_query.context import Context
 from wellworn_query.dependencies import TheArea, TheContext
@@ -33,8 +34,8 @@ _ONGOING_FOR_S = DAY_S  # after a longer silence, the next fix would no longer e
 
 _readers, _erasures = Queues(), RateLimiter(MAX_ERASURES, refill_per_s=1 / HOUR_S)
 
-Since = Annotated[AwareDatetime | None, Query(description="Only what lasted until this time or later")]
-Until = Annotated[AwareDatetime | None, Query(description="Only what began by this time")]
+Since = Annotated[Moment | None, Query(description="Only what lasted until this time or later")]
+Until = Annotated[Moment | None, Query(description="Only what began by this time")]
 PageSize = Annotated[int, Query(ge=1, le=_PAGE)]
 Offset = Annotated[int, Query(ge=0, description="How many to skip; `next` in an answer links to the rest")]
 Order = Annotated[Literal["oldest", "newest"], Query(description="Which come first")]
@@ -143,13 +144,15 @@ async def delete_stays(
     since: Since = None,
     until: Until = None,
 ) -> None:
-    """With no parameters, deletes them all. Raw fixes that are still retained go too, whatever their time."""
+    """With no parameters, deletes them all. Their raw fixes go too."""
     me = caller.required_account()
     # A misspelt filter must not turn into "everything".
     known = ("since", "until", "bbox", "lat", "lon", "radius_m", "user")
     for name, value in request.query_params.multi_items():
         if name not in known or not value:
             raise InvalidInput(f"{name[:50]}: nothing was deleted; give values for any of {', '.join(known)}")
+        if len(request.query_params.getlist(name)) > 1:
+            raise InvalidInput(f"{name}: nothing was deleted; give it once in each request")
     if since and until and since > until:
         raise InvalidInput("until: it is before since, so nothing was deleted")
     if caller.role != "admin" and not _erasures.allows(me.id):

@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 from gpxpy.gpx import GPX, GPXRoute, GPXRoutePoint
-from pydantic import AwareDatetime
 
 from wellworn.errors import InvalidInput
 from wellworn.mining.places import Places
 from wellworn.recommending.itinerary import MAX_STOPS, Stop, Wish, plan_itinerary
 from wellworn.times import MINUTE_S, iso
 from wellworn.web.auth import Asker
+from wellworn.web.moments import Moment
 from wellworn_query.dependencies import TheContext
 from wellworn_query.geojson import CollectionOf, Place, Point, collection, place_feature, returns
 from wellworn_query.routes.recommendations import Visited, finest_place, history_of
@@ -41,6 +41,7 @@ class TimedPlace(Place):
 async def get_itinerary(
     caller: Asker,
     context: TheContext,
+    visited: Visited,
     start: Annotated[str, Query(alias="from", description="A place's id")],
     end: Annotated[
         str | None, Query(alias="to", description="The same id for a round trip; without it, anywhere")
@@ -49,8 +50,7 @@ async def get_itinerary(
     minutes: Annotated[
         int | None, Query(ge=1, le=_MAX_MINUTES, description="From the first arrival to the last departure")
     ] = None,
-    at: Annotated[AwareDatetime | None, Query(description="The first arrival; without it, now")] = None,
-    visited: Visited = None,
+    at: Annotated[Moment | None, Query(description="The first arrival; without it, now")] = None,
     format: Literal["geojson", "gpx"] = "geojson",
 ) -> Response:
     """With neither `stops` nor `minutes`, up to five stops."""

@@ -4,8 +4,7 @@ import time
 from typing import Annotated, Any
 
 import numpy as np
-from fastapi import APIRouter, Query, Response
-from pydantic import AwareDatetime
+from fastapi import APIRouter, Depends, Query, Request, Response
 
 from wellworn.arrays import Ints
 from wellworn.errors import InvalidInput
@@ -14,6 +13,7 @@ from wellworn.model import Model
 from wellworn.recommending.guide import DEFAULT, METHOD_NAMES
 from wellworn.recommending.weights import Horizon
 from wellworn.web.auth import Asker, Identity
+from wellworn.web.moments import Moment
 from wellworn_query.context import Context
 from wellworn_query.dependencies import Limit, TheArea, TheContext
 from wellworn_query.geojson import CollectionOf, Place, Point, returns
@@ -23,13 +23,18 @@ router = APIRouter(tags=["for me"])
 
 MAX_VISITED = 1000
 
-Visited = Annotated[
-    str | None,
-    Query(
-        description=f"Up to {MAX_VISITED:,} place ids, oldest first and with commas between, as the history"
-    ),
-]
-_At = Annotated[AwareDatetime | None, Query(description="When you would go; without it, now")]
+_VISITED = f"Up to {MAX_VISITED:,} place ids, oldest first and with commas between, as the history"
+
+
+async def _visited(
+    request: Request, visited: Annotated[str | None, Query(description=_VISITED)] = None
+) -> str | None:
+    """A repeated parameter is one list. Declared as a list, it would cost the routes their short way."""
+    return None if visited is None else ",".join(filter(None, request.query_params.getlist("visited")))
+
+
+Visited = Annotated[str | None, Depends(_visited)]
+_At = Annotated[Moment | None, Query(description="When you would go; without it, now")]
 _Method = Annotated[str, Query(json_schema_extra={"enum": list(METHOD_NAMES)})]
 
 
@@ -38,7 +43,7 @@ def _route_for(horizon: Horizon) -> Any:
         caller: Asker,
         context: TheContext,
         area: TheArea,
-        visited: Visited = None,
+        visited: Visited,
         at: _At = None,
         method: _Method = DEFAULT,
         limit: Limit = 10,
