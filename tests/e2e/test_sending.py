@@ -128,6 +128,7 @@ def test_check_ins_at_catalog_places_are_visits(instance, user, tmp_path):
         "id,name,category,lat,lon\nfort,Old Fort,history,11.5,0.1\ngate,Fort Gate,history,11.5003,0.1\n"
     )
     instance.run("catalog", catalog)
+    assert user.query.get("/v1/next", params={"visited": "fort"}).status_code == 200
     visits = [
         {"place": place, "time": iso(NOON + HOUR * n)} for n, place in enumerate(["gate", "fort", "moat"])
     ]
@@ -146,3 +147,11 @@ def test_check_ins_at_catalog_places_are_visits(instance, user, tmp_path):
     assert refused.returncode == 1
     assert "--id-prefix" in refused.stderr
     assert user.ingest.post("/v1/visits", json={"visits": [visits[0] | {"place": "new"}]}).status_code == 422
+
+
+def test_a_deletion_with_an_unclear_time_deletes_nothing(user):
+    user.send([(NOON + 60 * minute, 11.7, 0.1) for minute in range(40)])
+    for since in ("2026", [iso(NOON + HOUR), iso(NOON)]):
+        refused = user.query.delete("/v1/me/stays", params={"since": since})
+        assert (refused.status_code, refused.json()["detail"][:6]) == (422, "since:")
+    assert len(user.stays()) == 1

@@ -19,7 +19,7 @@ def catalog(
     encoding: reading.Encoding = None,
     id_prefix: reading.IdPrefix = "",
 ) -> None:
-    """Load named places with categories."""
+    """Load named places with categories, and wait until they are served."""
     from wellworn.catalog import Catalog
     from wellworn.formats.catalogs import read_catalog
     from wellworn.formats.records import describe_skipped
@@ -31,6 +31,7 @@ def catalog(
     typer.echo(f"places: {len(file.places):,}\nnames for discovered places: {len(file.labels):,}")
     if file.skipped:
         typer.echo(f"Skipped {file.skipped.total():,}: {describe_skipped(file.skipped)}.", err=True)
+    typer.echo(f"Served from model {client.rebuild()['version']} on.", err=True)
 
 
 def place(
