@@ -26,7 +26,7 @@ def reconcile(stays: Stays) -> Timeline:
     """A user's records, from any devices and files and in any order, as one timeline.
 
     Records of one spot that overlap or touch become one. Of two that contradict each other, one is
-    left behind whole; if only their edges overlap, the earlier is trimmed. Check-ins pass through.
+    left behind whole; if only their edges overlap, the earlier is trimmed. Check-ins pass through, once.
     """
     ordered = _sorted_distinct(stays)
     is_check_in = has_flag(ordered, CHECK_IN)
@@ -35,7 +35,7 @@ def reconcile(stays: Stays) -> Timeline:
         spans, left_behind = _untangle(spans)
     spans["flags"][:-1] &= ~np.uint8(OPEN)  # a later stay has ended them
     if is_check_in.any():
-        spans = _sorted_distinct(np.concatenate([spans, ordered[is_check_in]]))
+        spans = _sorted_distinct(np.concatenate([spans, _once_each(ordered[is_check_in])]))
     return Timeline(spans, left_behind)
 
 
@@ -46,6 +46,14 @@ def _sorted_distinct(stays: Stays) -> Stays:
         return stays
     ordered = stays[np.lexsort([stays[field] for field in reversed(STAY.names or ())])]
     return ordered[np.r_[True, ordered[1:] != ordered[:-1]]]
+
+
+def _once_each(check_ins: Stays) -> Stays:
+    """One sent again is the same even if its place has moved since. Keeps the first of those given."""
+    identity = ["arrived", "left", "place", "trip"]
+    ordered = check_ins[np.lexsort([check_ins[field] for field in reversed(identity)])]
+    keys = ordered[identity]
+    return ordered[np.r_[True, keys[1:] != keys[:-1]]]
 
 
 def _tangled(stays: Stays) -> bool:

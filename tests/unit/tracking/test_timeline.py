@@ -64,11 +64,18 @@ def test_overlapping_edges_are_trimmed():
     assert len(left_behind) == 0
 
 
-def test_check_ins_contradict_nothing_and_only_exact_repeats_collapse():
+def test_check_ins_contradict_nothing_and_only_repeats_collapse():
     photos = [stay(2, 2, CAFE_M, flags=CHECK_IN, place=place) for place in (8, 7, 8)]
     stays, left_behind = timeline_of(stay(1, 3, HOME_M), *photos)
     assert stays["place"].tolist() == [0, 7, 8]
     assert len(left_behind) == 0
+
+
+def test_a_check_in_sent_again_after_its_place_moved_counts_once():
+    sent = [(CAFE_M, 8), (CAFE_M + 5, 7), (CAFE_M + 10, 8)]
+    records = [stay(2, 2, north_m, flags=CHECK_IN, place=place) for north_m, place in sent]
+    for given in (records, records[::-1]):
+        assert outline(timeline_of(*given).stays) == [(2, 2, CAFE_M), (2, 2, CAFE_M + 5)]
 
 
 @pytest.mark.timeout(30)
