@@ -31,6 +31,7 @@ x-wellworn: &wellworn
     # For `docker compose exec query wellworn ...`
     WELLWORN_URL: http://proxy:8080
     WELLWORN_TOKEN: ${WELLWORN_ADMIN_TOKEN}
+    WELLWORN_PUBLIC_URL: ${WELLWORN_PUBLIC_URL:-http${WELLWORN_DOMAIN:+s}://${WELLWORN_DOMAIN:-127.0.0.1:${WELLWORN_HTTP_PORT:-8000}}}
   healthcheck:
     <<: *checks
     test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]

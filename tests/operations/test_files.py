@@ -41,6 +41,7 @@ def test_the_examples_optional_lines_make_a_public_instance_with_replicas(tmp_pa
     assert published(services) == {("proxy", "0.0.0.0", "80"), ("proxy", "0.0.0.0", "443")}
     assert services["proxy"]["environment"]["SITE"] == "wellworn.example.org"
     assert services["grafana"]["environment"]["GF_SERVER_ROOT_URL"] == "https://wellworn.example.org/grafana/"
+    assert services["query"]["environment"]["WELLWORN_PUBLIC_URL"] == "https://wellworn.example.org"
     assert [services[name]["deploy"]["replicas"] for name in ("trips", "query")] == [2, 2]
     assert services["model"]["environment"]["WELLWORN_REBUILD_INTERVAL_S"] == "900"
 
@@ -54,6 +55,12 @@ def test_no_secret_has_a_default(tmp_path, secret):
 
 def test_phones_are_not_given_an_address_inside_the_network(services):
     assert "WELLWORN_INGEST_URL" not in services["query"]["environment"]
+    assert services["query"]["environment"]["WELLWORN_PUBLIC_URL"] == "http://127.0.0.1:8000"
+
+
+def test_the_operators_own_address_for_phones_holds(tmp_path):
+    services = compose_services(tmp_path, WELLWORN_PUBLIC_URL="https://in.example.org")
+    assert services["query"]["environment"]["WELLWORN_PUBLIC_URL"] == "https://in.example.org"
 
 
 def test_every_container_is_pinned_and_checked(services):

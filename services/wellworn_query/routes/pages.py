@@ -12,6 +12,7 @@ from fastapi.staticfiles import StaticFiles
 
 from wellworn.errors import NotFound
 from wellworn.settings import Settings
+from wellworn_query.addresses import public_ingest_url
 from wellworn_query.archive import open_archive
 from wellworn_query.dependencies import TheContext
 
@@ -37,7 +38,7 @@ _TileNumber = Annotated[int, InPath(ge=0)]
 @router.get("/")
 async def get_map(request: Request, context: TheContext) -> Response:
     settings = context.settings
-    ingest = _ingest_url(request, settings)
+    ingest = public_ingest_url(request, settings)
     tiles = None if settings.pmtiles_file else settings.tile_url
     policy = _policy(connect=_source(ingest) if ingest else "", images=_source(tiles) if tiles else "")
     return await _file(_MAP, "index.html", request, policy)
@@ -45,7 +46,7 @@ async def get_map(request: Request, context: TheContext) -> Response:
 
 @router.get("/docs")
 async def get_docs(request: Request, context: TheContext) -> Response:
-    ingest = _ingest_url(request, context.settings)
+    ingest = public_ingest_url(request, context.settings)
     return await _file(_MAP, "docs.html", request, _policy(connect=_source(ingest) if ingest else ""))
 
 
@@ -54,7 +55,7 @@ async def get_settings(request: Request, response: Response, context: TheContext
     response.headers.update(_HEADERS)
     settings = context.settings
     return {
-        "ingest_url": _ingest_url(request, settings),
+        "ingest_url": public_ingest_url(request, settings),
         "basemap": _basemap(settings),
         "public_aggregates": settings.public_aggregates,
         "simulated": settings.simulated,
@@ -114,15 +115,6 @@ def _source(url: str) -> str:
     host = re.sub(r"^.*\}[^.]*", "*", parts.hostname or "")  # a tile template's rotating subdomain
     port = f":{parts.port}" if parts.port else ""
     return f"{parts.scheme}://{host if _HOST_IN_POLICY.fullmatch(host) else '*'}{port}"
-
-
-def _ingest_url(request: Request, settings: Settings) -> str | None:
-    """None when ingest shares the page's origin."""
-    if settings.ingest_url:
-        return settings.ingest_url.rstrip("/")
-    if settings.ingest_port:
-        return str(request.base_url.replace(port=settings.ingest_port)).rstrip("/")
-    return None
 
 
 def _basemap(settings: Settings) -> dict[str, Any] | None:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from wellworn.phone_setup import AppSetup, address_warning, app_setups, qr_svg, valid_address
 from wellworn.web.auth import Me
+from wellworn_query.addresses import public_ingest_url
 from wellworn_query.dependencies import TheContext
 
 router = APIRouter(tags=["my data"])
@@ -31,12 +32,13 @@ async def post_setup(
     me: Me,
     context: TheContext,
     ingest_url: Annotated[
-        str | None, Query(description="Where a phone reaches ingest; by default, on this request's host")
+        str | None, Query(description="Where a phone reaches ingest; by default, where the map does")
     ] = None,
 ) -> PhoneSetup:
     """Phones that are set up already keep working."""
-    here, port = request.base_url, context.settings.ingest_port
-    address = valid_address(ingest_url or str(here.replace(port=port) if port else here))
+    address = valid_address(
+        ingest_url or public_ingest_url(request, context.settings) or str(request.base_url)
+    )
     token = await context.desk.add_send_token(me)
     response.headers["Cache-Control"] = "no-store"
     apps = [
