@@ -9,6 +9,7 @@ import typer
 from wellworn.errors import InvalidInput
 from wellworn.evaluation import Task
 from wellworn_cli import reading
+from wellworn_cli.options import Data
 
 if TYPE_CHECKING:
     from wellworn.geo import Circle
@@ -18,6 +19,7 @@ _AREA = "Only the stays in a circle"
 
 
 def evaluate(
+    context: typer.Context,
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
@@ -26,7 +28,7 @@ def evaluate(
             help="History files, or folders of the Flickr data sets. Without any, a running instance.",
         ),
     ] = None,
-    data: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of a local instance.")] = None,
+    data: Data = None,
     catalog: Annotated[
         Path | None, typer.Option(metavar="FILE", exists=True, help="The places that check-ins name.")
     ] = None,
@@ -57,7 +59,8 @@ def evaluate(
         raise InvalidInput(
             f"--plot: name a file in an existing folder, ending in {' or '.join(_FIGURE_SUFFIXES)}"
         )
-    if (paths and data) or (catalog and not paths):
+    source = context.get_parameter_source("data")  # files win over a folder that only the environment names
+    if (paths and source and source.name == "COMMANDLINE") or (catalog and not paths):
         raise InvalidInput(
             "give either files, with their --catalog if they need one, or an instance's --data"
         )

@@ -26,18 +26,22 @@ def stays(
 ) -> None:
     """Print the stays in history files as CSV. Needs no server."""
     from wellworn.formats.formulas import inert
-    from wellworn.formats.histories import Histories
-    from wellworn.times import iso
+    from wellworn.formats.stay_finder import StayFinder
+    from wellworn.settings import load_settings
+    from wellworn.times import MINUTE_S, iso
+    from wellworn.tracking.stays import StayRules
 
     options = reading.read_options(
         user=user, zone=zone, day_first=day_first, columns=columns, encoding=encoding
     )
     files = reading.Reading(paths, options)
-    with Histories(plain=plain, now=time()) as histories:
+    settings = load_settings()
+    rules = StayRules(radius_m=settings.stay_radius_m, min_stay_s=settings.stay_minutes * MINUTE_S)
+    with StayFinder(plain=plain, now=time(), rules=rules) as finder:
         for records in files:
-            files.skipped += histories.add(records.user or _UNNAMED_USER, records)
+            files.skipped += finder.add(records.user or _UNNAMED_USER, records)
         _print([["user", "arrived", "left", "lat", "lon", "fixes"]])
-        for name, found in histories.stays():
+        for name, found in finder.stays():
             found["lat"], found["lon"] = found["lat"].round(6), found["lon"].round(6)
             rows = found[["arrived", "left", "lat", "lon", "fixes"]].tolist()
             _print(

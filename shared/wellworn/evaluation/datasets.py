@@ -12,8 +12,8 @@ from wellworn.catalog import Catalog
 from wellworn.errors import InvalidInput
 from wellworn.evaluation import Task
 from wellworn.formats.catalogs import read_catalog
-from wellworn.formats.histories import Histories
 from wellworn.formats.sources import FailedFile, ReadOptions, read_paths
+from wellworn.formats.stay_finder import StayFinder
 from wellworn.geo import Area
 from wellworn.tracking.screening import screen_stays
 from wellworn.tracking.stays import Stays, check_in_stays, no_stays
@@ -89,7 +89,7 @@ def _read_city(name: str, paths: Sequence[Path], catalog: Path | None, options: 
     positions = {place.id: (place.lat, place.lon) for place in places}
     stored: defaultdict[str, list[Stays]] = defaultdict(list)
     now = time.time()
-    with Histories(plain=False, now=now) as tracks:
+    with StayFinder(plain=False, now=now) as tracks:
         for records in read_paths(paths, options):
             if isinstance(records, FailedFile):
                 raise InvalidInput(f"{records.source}: {records.message}")

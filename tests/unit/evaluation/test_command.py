@@ -72,3 +72,17 @@ def test_a_mistake_is_refused_with_its_remedy(tmp_path, options, message):
     visits, _ = write_city(tmp_path, "Town", 1)
     with pytest.raises(InvalidInput, match=message):
         run(visits, *options)
+
+
+def test_the_data_folder_in_the_environment_is_used_unless_files_are_given(tmp_path, monkeypatch):
+    def connect(data):
+        raise InvalidInput(f"asked {data.name}")
+
+    monkeypatch.setattr("wellworn_cli.client.connect", connect)
+    monkeypatch.setenv("WELLWORN_DATA", str(tmp_path / "mine"))
+    with pytest.raises(InvalidInput, match="asked mine"):
+        run()
+    visits, catalog = write_city(tmp_path, "Town", 10)
+    assert "## Next place" in run(visits, "--catalog", catalog, "--task", "next-place")
+    with pytest.raises(InvalidInput, match="either files"):
+        run(visits, "--data", tmp_path)

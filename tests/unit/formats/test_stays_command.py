@@ -90,8 +90,8 @@ def test_a_track_gives_the_same_stays_however_it_is_spread_over_files(save, tmp_
     spots = [HOME, TOWN]
     track = [(NOON + 60 * minute, *spots[minute // 50 % 2]) for minute in range(600)]
     whole = run(save("whole.csv", samples.csv(track)))
-    monkeypatch.setattr("wellworn.formats.histories._FIXES_PER_MARK", 10)
-    monkeypatch.setattr("wellworn.formats.histories._MARKS_PER_WINDOW", 4)
+    monkeypatch.setattr("wellworn.formats.stay_finder._FIXES_PER_MARK", 10)
+    monkeypatch.setattr("wellworn.formats.stay_finder._MARKS_PER_WINDOW", 4)
     scattered = random.Random(1).sample(track[200:], 400)
     for number, part in enumerate([scattered[:250], track[:30], track[20:200], scattered[240:]]):
         save(f"parts/{number}.gpx", samples.gpx(part))
@@ -131,3 +131,12 @@ def test_the_options_that_messages_name_settle_the_file(save):
     path = save("walk.csv", f"Moment,lat,lon\n{rows}".encode("utf-16"))
     result = run(path, "--encoding=utf-16", "--column=time=Moment", "--month-first", "--zone=Europe/Vienna")
     assert result.stdout == f"{HEADER}me,2024-05-06T12:00:00Z,2024-05-06T12:30:00Z,48.2,16.3,3\n"
+
+
+@pytest.mark.parametrize(("setting", "value"), [("STAY_MINUTES", "90"), ("STAY_RADIUS_M", "10")])
+def test_the_settings_for_stays_apply_except_to_the_plain_definition(tmp_path, monkeypatch, setting, value):
+    stroll = (f"{iso(NOON + 60 * minute)},{48.2 + minute * 2e-5:.5f},16.3" for minute in range(61))
+    (path := tmp_path / "stroll.csv").write_text("\n".join(["time,lat,lon", *stroll]))
+    assert len(seen(run(path))) == 1
+    monkeypatch.setenv(f"WELLWORN_{setting}", value)
+    assert (len(seen(run(path))), len(seen(run(path, "--plain")))) == (0, 1)

@@ -31,10 +31,11 @@ class _Batch(NamedTuple):
     marks: Ints  # a sample of the times, to cut the track into windows of about equal size
 
 
-class Histories:
-    """`plain` is the paper's definition: all of a user's fixes are one track, and only fixes count."""
+class StayFinder:
+    """`plain` is the paper's definition, whatever the `rules`: a user has one track, and only fixes count."""
 
-    def __init__(self, *, plain: bool, now: float) -> None:
+    def __init__(self, *, plain: bool, now: float, rules: StayRules = StayRules()) -> None:
+        self._rules = rules
         self._plain = plain
         self._now = now
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
@@ -83,9 +84,9 @@ class Histories:
     def _detect(self, device: str, batches: list[_Batch]) -> Stays:
         state, found = b"", []
         for window in self._windows(batches):
-            state, final = advance(state, in_order(window), StayRules())
+            state, final = advance(state, in_order(window), self._rules)
             found.append(final)
-        stays = np.concatenate([*found, unfinished(state, StayRules())])
+        stays = np.concatenate([*found, unfinished(state, self._rules)])
         stays["track"] = name_key(device)
         return stays
 
