@@ -3,7 +3,7 @@
 trackintel's settings are searched on one set of travellers, for each kind of sampling. Every figure
 comes from another set, which had no part in developing Wellworn's detector either.
 
-    pip install '.[bench]' && python benchmarks/stay_accuracy.py
+    pip install '.[peers]' && python benchmarks/stay_accuracy.py
 """
 
 import sys
