@@ -46,6 +46,11 @@ class Evidence:
     by_period: csr_array  # visitors in each of `periods_of`
 
     @cached_property
+    def standing(self) -> Floats:
+        """A row for each place: its visitors, and `log1p` of them and of its crowding."""
+        return np.column_stack([self.visitors, np.log1p(self.visitors), np.log1p(self.crowding)])
+
+    @cached_property
     def tables(self) -> tuple[Rows, ...]:
         backward = csr_array(self.onward.T)
         matrices = (

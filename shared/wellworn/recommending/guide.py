@@ -4,7 +4,7 @@ from typing import get_args
 
 import numpy as np
 
-from wellworn.arrays import Floats, Ints
+from wellworn.arrays import Floats, Ints, Mask
 from wellworn.errors import InvalidInput
 from wellworn.geo import Area
 from wellworn.mining.atlas import Atlas
@@ -65,32 +65,37 @@ class Guide:
             return top_places(self.atlas, area=area, method=generic, limit=limit)
 
         in_area = None if area is None else self.atlas.within(area)
-        centre = int(history[-1]) if in_area is None else self._centre(history, in_area)
-        candidates = self.neighbourhoods.around(centre)
-        is_open = ~among(candidates, history)
-        if in_area is not None:
-            is_open &= among(candidates, in_area)
+        centre, candidates, is_open = self._reach(history.item(-1), in_area)
+        columns = (is_open & ~among(candidates, history)).nonzero()[0]
         ranked = []
-        if is_open.any():
+        if len(columns):
             local_time = self.neighbourhoods.local_time(at, centre)
             geography, city = self.neighbourhoods.geography, self.neighbourhoods.city_of(centre)
             asked = Question(
                 self.atlas, self.recommender, geography, horizon, history, city, local_time, candidates
             )
             scores, explain = METHODS[self._serving[horizon] if method == DEFAULT else method](asked)
-            columns = (is_open & ~np.isnan(scores)).nonzero()[0]
+            columns = columns[~np.isnan(scores[columns])]
             best = best_rows(columns, scores, self.atlas.places.visitors.take(candidates), limit)
             ranked = list(map(RankedPlace, candidates[best].tolist(), scores[best].tolist(), explain(best)))
         if len(ranked) < limit:
             ranked += self._rest(centre, area, history, ranked, limit - len(ranked))
         return ranked
 
-    def _centre(self, history: Ints, in_area: Ints) -> int:
-        """The last place, unless the traveller asks about somewhere out of its reach."""
-        last = int(history[-1])
-        if not len(in_area) or among(self.neighbourhoods.around(last), in_area).any():
-            return last
-        return int(in_area[self.atlas.places.visitors[in_area].argmax()])
+    def _reach(self, last: int, in_area: Ints | None) -> tuple[int, Ints, Mask]:
+        """A centre, the places around it, and which of them are in the area.
+
+        The centre is the last place, unless the traveller asks about somewhere out of its reach.
+        """
+        candidates = self.neighbourhoods.around(last)
+        if in_area is None:
+            return last, candidates, np.ones(len(candidates), dtype=bool)
+        is_inside = among(candidates, in_area)
+        if not len(in_area) or np.count_nonzero(is_inside):
+            return last, candidates, is_inside
+        centre = int(in_area[self.atlas.places.visitors[in_area].argmax()])
+        candidates = self.neighbourhoods.around(centre)
+        return centre, candidates, among(candidates, in_area)
 
     def _rest(
         self, centre: int, area: Area | None, history: Ints, ranked: list[RankedPlace], limit: int

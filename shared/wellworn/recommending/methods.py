@@ -1,11 +1,13 @@
 """Every way of scoring places for one traveller, by the name that `method=` takes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, get_args
 
 import numpy as np
+from numba import njit
 
 from wellworn.arrays import Floats, Ints
 from wellworn.mining.atlas import Atlas
@@ -42,10 +44,21 @@ def _weighted(weights: Floats, asked: Question) -> Scored:
     """The score is the chance of being chosen, among the candidates."""
     history, candidates = asked.history, asked.candidates
     reading = read_signals(asked.recommender.evidence, asked.geography, history, asked.local_time, candidates)
-    log_odds = weights @ reading.signals
-    odds = np.exp(log_odds - log_odds.max())
     explain = partial(explain_blend, asked.atlas.places, reading, weights, int(history[-1]), candidates)
-    return Scored(odds / odds.sum(), explain)
+    return Scored(_chances(weights @ reading.signals), explain)
+
+
+@njit(cache=True, error_model="numpy")
+def _chances(log_odds: Floats) -> Floats:
+    odds, highest, total = np.empty(len(log_odds)), -math.inf, 0.0
+    for each in log_odds:
+        highest = max(highest, each)
+    for index in range(len(odds)):
+        odds[index] = math.exp(log_odds[index] - highest)
+        total += odds[index]
+    for index in range(len(odds)):
+        odds[index] /= total
+    return odds
 
 
 def _blend(asked: Question) -> Scored:

@@ -1,15 +1,18 @@
 """Which places are within a traveller's reach, so that an answer costs one city and not the whole map."""
 
-from functools import lru_cache
+from datetime import datetime
+from functools import cache, lru_cache
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 import numpy as np
+from numba import njit
 
 from wellworn.arrays import Floats, Ints, Mask
 from wellworn.geo import EARTH_RADIUS_M, Area, Circle
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.places import CITY, DISTRICT
-from wellworn.times import DAY_S, utc_offset_s
+from wellworn.times import DAY_S, zone_at
 
 REACH_M = 50_000.0
 
@@ -40,10 +43,11 @@ class Neighbourhoods:
             len(numbers),
         )
         self._around_district = lru_cache(_CACHED_DISTRICTS)(self._shortlist)
+        self._zone_of = cache(self._look_up_zone)
 
     def around(self, place: int) -> Ints:
         """The visited places within reach, in ascending order. A metropolis gives its nearest and best."""
-        return self._around_district(int(self._places.ancestors[DISTRICT, place]))
+        return self._around_district(self._places.ancestors.item(DISTRICT, place))
 
     def city_of(self, place: int) -> int:
         return int(self._places.ancestors[CITY, place])
@@ -73,8 +77,11 @@ class Neighbourhoods:
         return np.asarray(EARTH_RADIUS_M * np.sqrt(np.einsum("ij,ij->i", offsets, offsets)))
 
     def local_time(self, time: int, place: int) -> int:
-        lat, lon = self._places.lat[place], self._places.lon[place]
-        return time + utc_offset_s(min(max(time, 0), _LAST_ZONED_TIME), lat=lat, lon=lon)
+        offset = datetime.fromtimestamp(min(max(time, 0), _LAST_ZONED_TIME), self._zone_of(place)).utcoffset()
+        return time + int(offset.total_seconds()) if offset else time
+
+    def _look_up_zone(self, place: int) -> ZoneInfo:
+        return zone_at(lat=self._places.lat[place], lon=self._places.lon[place])
 
     def _shortlist(self, district: int) -> Ints:
         in_reach = self.in_reach(district)
@@ -86,9 +93,16 @@ class Neighbourhoods:
         return visited[np.union1d(nearest, most_visited)]
 
 
+@njit(cache=True, boundscheck=True)
 def among(ascending: Ints, places: Ints) -> Mask:
-    """As `np.isin`, in a tenth of the time on a city's places."""
-    found = np.zeros(len(ascending) + 1, dtype=bool)
-    first = ascending.searchsorted(places)
-    found[first[ascending.searchsorted(places, "right") > first]] = True
-    return found[:-1]
+    """As `np.isin`, which takes many times as long on a city's places."""
+    found = np.zeros(len(ascending), np.bool_)
+    if len(ascending):
+        first, last = ascending[0], ascending[-1]
+        is_given = np.zeros(last - first + 1, np.bool_)
+        for place in places:
+            if first <= place <= last:
+                is_given[place - first] = True
+        for index in range(len(ascending)):
+            found[index] = is_given[ascending[index] - first]
+    return found

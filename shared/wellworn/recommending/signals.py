@@ -43,7 +43,7 @@ _MAX_VISITS, _MAX_PLACES = 300, 40  # of a history, from its end
 _FADE = 0.97  # with each later visit
 _BLUR_M, _NEXT_DOOR_M, _QUARTER_M, _CITY_M = 100.0, 300.0, 1_500.0, 30_000.0
 _USUAL_STEP_M = 800.0
-_Columns = NDArray[np.int32]  # of each place
+_Columns = NDArray[np.uint32]  # of each place
 _NO_PERIODS = np.empty(0, dtype=np.int64)
 
 
@@ -60,11 +60,7 @@ def read_signals(
 ) -> Reading:
     """`history` holds at least one place, oldest first."""
     periods = _NO_PERIODS if local_time is None else np.array(periods_of(local_time))  # type: ignore[arg-type]
-    return Reading(
-        *_read(
-            history, periods, candidates, evidence.visitors, evidence.crowding, evidence.tables, *geography
-        )
-    )
+    return Reading(*_read(history, periods, candidates, evidence.standing, evidence.tables, *geography))
 
 
 @njit(cache=True)
@@ -72,8 +68,7 @@ def _read(
     history: Ints,
     periods: Ints,
     candidates: Ints,
-    all_visitors: Floats,
-    crowding: Floats,
+    standing: Floats,
     tables: tuple[Rows, ...],
     position_m: Floats,
     district: Ints,
@@ -84,21 +79,22 @@ def _read(
     count, last = len(candidates), history[-1]
     known, weights = _recent_places(history)
     # Rows are summed into one spare column for all the places that are no candidates.
-    column = np.full(len(all_visitors), count, np.int32)
-    visitors = np.empty(count)
-    for index in range(count):
-        column[candidates[index]] = index
-        visitors[index] = all_visitors[candidates[index]]
+    column = np.full(len(standing), count, np.uint32)
+    visitors, all_visitors = np.empty(count), 0.0
     out = np.zeros((SIGNALS, count + 1))
+    for index in range(count):
+        place = candidates[index]
+        column[place], visitors[index] = index, standing[place, 0]
+        out[Signal.VISITORS.value, index] = standing[place, 1]
+        out[Signal.CROWDING.value, index] = standing[place, 2]
+        all_visitors += visitors[index]
 
     _add_row(out[Signal.MOVES.value], moves, last, 1.0, column)
-    _add_row(out[Signal.SHARE.value], moves, last, 1 / (all_visitors[last] + 3), column)
+    _add_row(out[Signal.SHARE.value], moves, last, 1 / (standing[last, 0] + 3), column)
     _add_row(out[Signal.ONWARD.value], onward, last, 1.0, column)
     _add_row(out[Signal.BACKWARD.value], backward, last, 1.0, column)
-    for index in range(count):
-        out[Signal.VISITORS.value, index] = math.log1p(visitors[index])
-        out[Signal.CROWDING.value, index] = math.log1p(crowding[candidates[index]])
-        for signal in (Signal.MOVES.value, Signal.ONWARD.value, Signal.BACKWARD.value):
+    for signal in (Signal.MOVES.value, Signal.ONWARD.value, Signal.BACKWARD.value):
+        for index in range(count):
             if out[signal, index]:
                 out[signal, index] = math.log1p(out[signal, index])
 
@@ -106,11 +102,11 @@ def _read(
     for index in range(len(known)):
         _add_row(out[Signal.DISTRICT.value], from_district, district[known[index]], weights[index], column)
         _add_row(out[Signal.AFFINITY.value], affinity, known[index], 10 * weights[index], column)
-    _to_lift(out[Signal.TOGETHER.value], visitors, 1.0)
-    _to_lift(out[Signal.DISTRICT.value], visitors, 1.0)
+    _to_lift(out[Signal.TOGETHER.value], visitors, all_visitors, 1.0)
+    _to_lift(out[Signal.DISTRICT.value], visitors, all_visitors, 1.0)
     for index in range(len(periods)):
         _add_row(out[Signal.HOUR.value + index], by_period, periods[index], 1.0, column)
-        _to_lift(out[Signal.HOUR.value + index], visitors, 5.0)
+        _to_lift(out[Signal.HOUR.value + index], visitors, all_visitors, 5.0)
     _category_lift(out[Signal.CATEGORY.value], known, candidates, visitors, category, categories)
     nearest = _closeness(out, known, weights, candidates, position_m)
     shortness = _shortness_of_steps(history, position_m)
@@ -162,13 +158,18 @@ def _add_rows(out: Floats, table: Rows, rows: Ints, weights: Floats, column: _Co
     return source
 
 
-@njit(cache=True)
-def _to_lift(people: Floats, visitors: Floats, doubt: float) -> None:
+@njit(cache=True, error_model="numpy")
+def _to_lift(people: Floats, visitors: Floats, all_visitors: float, doubt: float) -> None:
     """The people counted, against as many shared out by visitors. `doubt` tames small counts."""
-    rate = people[: len(visitors)].sum() / max(visitors.sum(), 1.0)
+    counted = 0.0
+    for index in range(len(visitors)):
+        counted += people[index]
+    rate = counted / max(all_visitors, 1.0)
     if rate:
         for index in range(len(visitors)):
-            people[index] = math.log((people[index] + doubt) / (rate * visitors[index] + doubt))
+            people[index] = (people[index] + doubt) / (rate * visitors[index] + doubt)
+        for index in range(len(visitors)):  # apart, so that the divisions vectorise
+            people[index] = math.log(people[index])
 
 
 @njit(cache=True)
@@ -176,16 +177,20 @@ def _category_lift(
     out: Floats, known: Ints, candidates: Ints, visitors: Floats, category: Ints, categories: int
 ) -> None:
     """The traveller's share of each category against everybody's, with three average visits added."""
+    if categories == 1:
+        return
     own, everybody = np.zeros(categories), np.zeros(categories)
     for place in known:
         own[category[place]] += 1
     for index in range(len(candidates)):
         everybody[category[candidates[index]]] += visitors[index] + 1
     total, categorised = everybody[1:].sum(), own[1:].sum()
+    lift = np.zeros(categories)
+    for kind in range(1, categories):
+        if everybody[kind]:
+            lift[kind] = math.log((own[kind] * total / everybody[kind] + 3) / (categorised + 3))
     for index in range(len(candidates)):
-        kind = category[candidates[index]]
-        if kind > 0:
-            out[index] = math.log((own[kind] * total / everybody[kind] + 3) / (categorised + 3))
+        out[index] = lift[category[candidates[index]]]
 
 
 @njit(cache=True, error_model="numpy")  # without checks for division by zero, the loops vectorise
@@ -193,7 +198,8 @@ def _closeness(out: Floats, known: Ints, weights: Floats, candidates: Ints, posi
     count = len(candidates)
     x, y, z = np.empty(count), np.empty(count), np.empty(count)
     for index in range(count):
-        x[index], y[index], z[index] = position_m[candidates[index]]
+        place = candidates[index]
+        x[index], y[index], z[index] = position_m[place, 0], position_m[place, 1], position_m[place, 2]
     next_door, same_quarter = np.zeros(count), np.zeros(count)
     nearest, least, squares = np.full(count, known[0]), np.full(count, np.inf), np.empty(count)
     for rank in range(len(known) - 1, -1, -1):  # ends on the last place, whose distances stay in `squares`
@@ -205,11 +211,12 @@ def _closeness(out: Floats, known: Ints, weights: Floats, candidates: Ints, posi
             next_door[index] += weight * (_NEXT_DOOR_M**2 / (_NEXT_DOOR_M**2 + squares[index])) ** 2
             same_quarter[index] += weight * _QUARTER_M**2 / (_QUARTER_M**2 + squares[index])
         for index in range(count):
-            if squares[index] < least[index]:
-                least[index], nearest[index] = squares[index], place
+            nearest[index] = place if squares[index] < least[index] else nearest[index]
+            least[index] = min(least[index], squares[index])
+    for index in range(count):
+        out[Signal.SAME_CITY.value, index] = 1 / (1 + (squares[index] / _CITY_M**2) ** 3)
     for index in range(count):
         out[Signal.CLOSE.value, index] = -math.log(math.sqrt(squares[index]) + _BLUR_M)
-        out[Signal.SAME_CITY.value, index] = 1 / (1 + (squares[index] / _CITY_M**2) ** 3)
         out[Signal.NEXT_DOOR.value, index] = math.log(next_door[index] + 1e-4)
         out[Signal.SAME_QUARTER.value, index] = math.log(same_quarter[index] + 1e-2)
     return nearest
