@@ -16,25 +16,42 @@ _UNSPOKEN = [Signal.VISITORS, Signal.STRIDE, Signal.SAME_CITY, Signal.CROWDING]
 # What a signal must exceed for its sentence to be true. A distance always is.
 _TRUE_ABOVE = np.zeros(len(Signal))
 _TRUE_ABOVE[_DISTANCES], _TRUE_ABOVE[_UNSPOKEN] = -np.inf, np.inf
-_FIXED_SENTENCES: dict[int, str] = {
-    Signal.DISTRICT: "Popular with people who visit the same districts as you",
-    Signal.HOUR: "Popular at this time of day",
-    Signal.MONTH: "Popular at this time of year",
-    Signal.LATELY: "More popular than usual these months",
-}
 
 
 def explain_blend(
     places: Places, reading: Reading, weights: Floats, last: int, candidates: Ints, columns: Ints
 ) -> list[str]:
     """For each of these columns, the signal that lifted it most above the average candidate."""
-    strongest = _strongest(reading.signals, weights, columns)
-    return [
-        _FIXED_SENTENCES.get(signal) or _sentence(places, reading, signal, column, place, last)
-        for signal, column, place in zip(
-            strongest, columns.tolist(), candidates[columns].tolist(), strict=True
-        )
-    ]
+    grounds = _grounds(*reading, weights, last, candidates, columns, places.vectors)
+    return [_sentence(places, *each) for each in grounds]
+
+
+@njit(cache=True)
+def _grounds(
+    signals: Floats,
+    akin: Ints,
+    nearest: Ints,
+    weights: Floats,
+    last: int,
+    candidates: Ints,
+    columns: Ints,
+    vectors: Floats,
+) -> list[tuple[int, int, int, float, int]]:
+    """What `_sentence` takes, for each column."""
+    grounds = []
+    for index, signal in enumerate(_strongest(signals, weights, columns)):
+        column = columns[index]
+        place, known = candidates[column], last
+        if signal in (Signal.NEXT_DOOR.value, Signal.SAME_QUARTER.value):
+            known = nearest[column]
+        elif signal in (Signal.TOGETHER.value, Signal.AFFINITY.value):
+            known = akin[column]
+        square = 0.0
+        for axis in range(3):
+            square += (vectors[place, axis] - vectors[known, axis]) ** 2
+        moves = round(math.expm1(signals[Signal.MOVES.value, column]))
+        grounds.append((place, signal, known, EARTH_RADIUS_M * math.sqrt(square), moves))
+    return grounds
 
 
 @njit(cache=True, fastmath={"reassoc"})  # so that the sums vectorise
@@ -64,22 +81,30 @@ def by_shared_visitors(places: Places, known: int) -> str:
     return f"People who visit {places.names[known] or 'one of your places'} come here too"
 
 
-def _sentence(places: Places, reading: Reading, signal: int, column: int, place: int, last: int) -> str:
+def _sentence(places: Places, place: int, signal: int, known: int, apart_m: float, moves: int) -> str:
+    """`known` is the traveller's place that the signal speaks of."""
     match signal:
         case Signal.CLOSE:
-            return f"{_distance(places, place, last)} from {places.names[last] or 'your last place'}"
+            return f"{_distance(apart_m)} from {places.names[known] or 'your last place'}"
         case Signal.TOGETHER | Signal.AFFINITY:
-            return by_shared_visitors(places, reading.akin.item(column))
+            return by_shared_visitors(places, known)
         case Signal.NEXT_DOOR | Signal.SAME_QUARTER:
-            nearest = reading.nearest.item(column)
-            return f"{_distance(places, place, nearest)} from {places.names[nearest] or 'one of your places'}"
+            return f"{_distance(apart_m)} from {places.names[known] or 'one of your places'}"
         case Signal.MOVES | Signal.SHARE | Signal.ONWARD | Signal.BACKWARD:
-            origin = places.names[last] or "your last place"
-            if moves := round(math.expm1(reading.signals.item(Signal.MOVES, column))):
+            origin = places.names[known] or "your last place"
+            if moves:
                 return f"{_people(moves)} came straight here from {origin}"
             return f"People visit this and {origin} on the same trip"
+        case Signal.DISTRICT:
+            return "Popular with people who visit the same districts as you"
         case Signal.CATEGORY:
             return f"You have been to other places of its kind: {places.categories[place]}"
+        case Signal.HOUR:
+            return "Popular at this time of day"
+        case Signal.MONTH:
+            return "Popular at this time of year"
+        case Signal.LATELY:
+            return "More popular than usual these months"
         case _:
             return by_visitors(places, place)
 
@@ -88,6 +113,5 @@ def _people(count: int) -> str:
     return f"{count:,} {'person' if count == 1 else 'people'}"
 
 
-def _distance(places: Places, place: int, other: int) -> str:
-    apart_m = EARTH_RADIUS_M * math.dist(places.vectors[place].tolist(), places.vectors[other].tolist())
+def _distance(apart_m: float) -> str:
     return f"{10 * round(apart_m / 10)} m" if apart_m < 995 else f"{apart_m / 1000:,.1f} km"

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from wellworn.arrays import Floats, Ints
 from wellworn.recommending.evidence import Evidence, Rows, periods_of
+from wellworn.recommending.logarithms import take_logs
 from wellworn.recommending.neighbourhoods import Geography
 
 
@@ -168,8 +169,7 @@ def _to_lift(people: Floats, visitors: Floats, all_visitors: float, doubt: float
     if rate:
         for index in range(len(visitors)):
             people[index] = (people[index] + doubt) / (rate * visitors[index] + doubt)
-        for index in range(len(visitors)):  # apart, so that the divisions vectorise
-            people[index] = math.log(people[index])
+        take_logs(people[: len(visitors)])
 
 
 @njit(cache=True)
@@ -200,11 +200,11 @@ def _closeness(out: Floats, known: Ints, weights: Floats, candidates: Ints, posi
     for index in range(count):
         place = candidates[index]
         x[index], y[index], z[index] = position_m[place, 0], position_m[place, 1], position_m[place, 2]
-    next_door, same_quarter = np.zeros(count), np.zeros(count)
+    next_door, same_quarter, blurred_m = np.full(count, 1e-4), np.full(count, 1e-2), np.empty(count)
     nearest, least, squares = np.full(count, known[0]), np.full(count, np.inf), np.empty(count)
     for rank in range(len(known) - 1, -1, -1):  # ends on the last place, whose distances stay in `squares`
         place, weight = known[rank], weights[rank]
-        from_x, from_y, from_z = position_m[place]
+        from_x, from_y, from_z = position_m[place, 0], position_m[place, 1], position_m[place, 2]
         for index in range(count):
             squares[index] = (x[index] - from_x) ** 2 + (y[index] - from_y) ** 2 + (z[index] - from_z) ** 2
         for index in range(count):
@@ -215,10 +215,13 @@ def _closeness(out: Floats, known: Ints, weights: Floats, candidates: Ints, posi
             least[index] = min(least[index], squares[index])
     for index in range(count):
         out[Signal.SAME_CITY.value, index] = 1 / (1 + (squares[index] / _CITY_M**2) ** 3)
+        blurred_m[index] = math.sqrt(squares[index]) + _BLUR_M
+    for values in (blurred_m, next_door, same_quarter):
+        take_logs(values)
     for index in range(count):
-        out[Signal.CLOSE.value, index] = -math.log(math.sqrt(squares[index]) + _BLUR_M)
-        out[Signal.NEXT_DOOR.value, index] = math.log(next_door[index] + 1e-4)
-        out[Signal.SAME_QUARTER.value, index] = math.log(same_quarter[index] + 1e-2)
+        out[Signal.CLOSE.value, index] = -blurred_m[index]
+        out[Signal.NEXT_DOOR.value, index] = next_door[index]
+        out[Signal.SAME_QUARTER.value, index] = same_quarter[index]
     return nearest
 
 
