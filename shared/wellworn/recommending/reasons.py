@@ -56,17 +56,16 @@ def _grounds(
 
 @njit(cache=True, fastmath={"reassoc"})  # so that the sums vectorise
 def _strongest(signals: Floats, weights: Floats, columns: Ints) -> list[int]:
-    count = signals.shape[1]
     strongest, most = [Signal.VISITORS.value] * len(columns), np.full(len(columns), _MIN_PUSH)
     for signal in range(len(_TRUE_ABOVE)):
         if weights[signal] <= 0 or _TRUE_ABOVE[signal] == np.inf:
             continue
-        total = 0.0
-        for column in range(count):
-            total += signals[signal, column]
+        values, total = np.ascontiguousarray(signals[signal]), 0.0
+        for column in range(len(values)):
+            total += values[column]
         for index, column in enumerate(columns):
-            push = weights[signal] * (signals[signal, column] - total / count)
-            if push > most[index] and signals[signal, column] > _TRUE_ABOVE[signal]:
+            push = weights[signal] * (values[column] - total / len(values))
+            if push > most[index] and values[column] > _TRUE_ABOVE[signal]:
                 most[index], strongest[index] = push, signal
     return strongest
 

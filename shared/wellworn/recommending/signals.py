@@ -141,8 +141,9 @@ def _recent_places(history: Ints) -> tuple[Ints, Floats]:
 @njit(cache=True)
 def _add_row(out: Floats, table: Rows, row: int, weight: float, column: _Columns) -> None:
     starts, places, values = table
-    for entry in range(starts[row], starts[row + 1]):
-        out[column[places[entry]]] += weight * values[entry]
+    # Unsigned indices spare the check for one that counts from the end.
+    for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+        out[column[np.uint32(places[entry])]] += weight * values[entry]
 
 
 @njit(cache=True)
@@ -151,8 +152,8 @@ def _add_rows(out: Floats, table: Rows, rows: Ints, weights: Floats, column: _Co
     starts, places, values = table
     source, most = np.full(len(out), -1), np.zeros(len(out))
     for index in range(len(rows)):
-        for entry in range(starts[rows[index]], starts[rows[index] + 1]):
-            target, amount = column[places[entry]], weights[index] * values[entry]
+        for entry in range(np.uint64(starts[rows[index]]), np.uint64(starts[rows[index] + 1])):
+            target, amount = column[np.uint32(places[entry])], weights[index] * values[entry]
             out[target] += amount
             if amount > most[target]:
                 most[target], source[target] = amount, rows[index]
