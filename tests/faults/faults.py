@@ -17,7 +17,7 @@ from tests.faults.crowd import persist
 from tests.instances import WELLWORN, clean_environment, wait_for
 from wellworn.events import Batch, Erasure, EventStay, TripsChanged, encode_entries
 from wellworn.geo import Circle
-from wellworn.kafka import SEND_DEADLINE_S
+from wellworn.kafka.connecting import SEND_DEADLINE_S
 from wellworn.storage import keys
 from wellworn.storage.accounts import user_of_token
 from wellworn.tracking.fixes import FIX

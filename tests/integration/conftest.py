@@ -42,7 +42,7 @@ def kafka_settings(tmp_path_factory):
 
 @pytest.fixture
 async def database(redis_settings):
-    """A real Redis, emptied."""
+    """A real Redis, which each test leaves empty."""
     async with open_database(redis_settings["redis_url"]) as opened:
-        await opened.call("FLUSHALL")
         yield opened
+        await opened.call("FLUSHALL")

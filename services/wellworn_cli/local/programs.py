@@ -5,8 +5,10 @@ import hashlib
 import os
 import re
 import shutil
+import ssl
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -35,6 +37,8 @@ def kafka_jars(cache: Path) -> Path:
             "-DincludeScope=runtime",
             f"-DoutputDirectory={folder}",
         ]
+        if java(cache).is_relative_to(cache):
+            options += _trusting_this_machine(cache / "authorities.p12")
         environment = {name: value for name, value in os.environ.items() if name != "JAVA_HOME"}
         environment["PATH"] = f"{java(cache).parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
         run = subprocess.run([maven, *options, _COPY_JARS], env=environment, capture_output=True, text=True)
@@ -43,6 +47,21 @@ def kafka_jars(cache: Path) -> Path:
 
     folder = cache / f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}"
     return _once(folder, "Apache Kafka", copy_jars)
+
+
+def _trusting_this_machine(store: Path) -> list[str]:
+    """A fetched Java knows only the public authorities, and so fails behind a mirror or a company's proxy."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives.serialization import NoEncryption, pkcs12
+
+    trusted = ssl.create_default_context().get_ca_certs(binary_form=True)
+    if not trusted:
+        return []
+    with warnings.catch_warnings(action="ignore"):  # some old roots bend RFC 5280
+        authorities = list(map(x509.load_der_x509_certificate, trusted))
+    entries = [pkcs12.PKCS12Certificate(each, b"%d" % number) for number, each in enumerate(authorities)]
+    store.write_bytes(pkcs12.serialize_java_truststore(entries, NoEncryption()))
+    return [f"-Djavax.net.ssl.trustStore={store}"]
 
 
 def _on_path(name: str, flag: str, major_version: str, *, at_least: int) -> Path | None:

@@ -1,15 +1,11 @@
 """The most interesting places of an area, and one place in detail."""
 
-from collections.abc import Iterable
 from typing import Annotated
-from weakref import WeakKeyDictionary
 
-import msgspec
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from wellworn.mining.places import Places
-from wellworn.mining.queries import PlaceMethod, RankedPlace, next_places, rank_in_own_region, top_places
+from wellworn.mining.queries import PlaceMethod, next_places, rank_in_own_region, top_places
 from wellworn.web.auth import AGGREGATE
 from wellworn_query.dependencies import Limit, TheArea, TheContext, Zoom
 from wellworn_query.geojson import (
@@ -19,13 +15,11 @@ from wellworn_query.geojson import (
     Place,
     Point,
     place_feature,
+    ranked_collection,
     returns,
 )
 
 router = APIRouter(tags=["places"], dependencies=[AGGREGATE])
-
-_encode = msgspec.json.Encoder().encode
-_openings: WeakKeyDictionary[Places, dict[int, bytes]] = WeakKeyDictionary()
 
 Method = Annotated[
     PlaceMethod,
@@ -78,25 +72,3 @@ async def get_place(
         next=[place_feature(places, *each) for each in next_places(atlas, place, limit=limit)],
     )
     return GeoJsonResponse(feature)
-
-
-def ranked_collection(places: Places, ranked: Iterable[RankedPlace]) -> Response:
-    """A `collection` of `place_feature`s, with all but the score and the reason encoded once a model."""
-    openings = _openings.setdefault(places, {})
-    features = [
-        b'%b,"score":%b,"reason":%b}}'
-        % (
-            openings.get(place) or openings.setdefault(place, _opening(places, place)),
-            _encode(score),
-            _encode(reason),
-        )
-        for place, score, reason in ranked
-    ]
-    body = b'{"type":"FeatureCollection","features":[%b]}' % b",".join(features)
-    return Response(body, media_type=GeoJsonResponse.media_type)
-
-
-def _opening(places: Places, place: int) -> bytes:
-    feature = place_feature(places, place, 0, "")
-    del feature["properties"]["score"], feature["properties"]["reason"]
-    return _encode(feature).removesuffix(b"}}")

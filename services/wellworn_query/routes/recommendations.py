@@ -16,8 +16,7 @@ from wellworn.web.auth import Asker, Identity
 from wellworn.web.moments import Moment
 from wellworn_query.context import Context
 from wellworn_query.dependencies import Limit, TheArea, TheContext
-from wellworn_query.geojson import CollectionOf, Place, Point, returns
-from wellworn_query.routes.places import ranked_collection
+from wellworn_query.geojson import CollectionOf, Place, Point, ranked_collection, returns
 
 router = APIRouter(tags=["for me"])
 

@@ -18,7 +18,7 @@ def with_breaks(fixes: Fixes, erased: Mask) -> Fixes:
     """Each run of `erased` fixes becomes one break, at the time of its first."""
     kept = fixes.copy()
     kept["lat_e7"][erased], kept["lon_e7"][erased], kept["accuracy_m"][erased] = _BREAK_LAT_E7, 0, 0
-    return kept[~(erased & np.r_[False, erased[:-1]])]
+    return kept.compress(~(erased & np.r_[False, erased[:-1]]))
 
 
 def advance_over_breaks(state: bytes, fixes: Fixes, rules: StayRules) -> tuple[bytes, Stays]:

@@ -1,0 +1,19 @@
+"""The two topics: making them, publishing to them durably, and reading them."""
+
+from wellworn.kafka.connecting import connection_options
+from wellworn.kafka.publishing import Outgoing, Publisher
+from wellworn.kafka.reading import Incoming, Log, follow, lag, open_log
+from wellworn.kafka.topics import apply_retention, ensure_topics
+
+__all__ = [
+    "Incoming",
+    "Log",
+    "Outgoing",
+    "Publisher",
+    "apply_retention",
+    "connection_options",
+    "ensure_topics",
+    "follow",
+    "lag",
+    "open_log",
+]
