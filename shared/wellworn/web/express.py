@@ -2,7 +2,8 @@
 
 FastAPI walks a route's dependencies anew for every request, and that costs several times what these
 routes' own work does. Here the walk is done once. The signatures stay the only definition, and a request
-with a missing or invalid parameter is left to FastAPI, which words the error.
+with a missing or invalid parameter is left to FastAPI, which words the error. `dependency_overrides`
+do not apply here.
 """
 
 import inspect

@@ -8,7 +8,6 @@ from tests.unit.mining.town import atlas_of, catalog_of, crowd, outing, person, 
 from wellworn.errors import Unavailable
 from wellworn.model import build_model, pack_model, unpack_model
 from wellworn.web.app import create_app
-from wellworn.web.auth import AGGREGATE
 from wellworn_query.geojson import FeatureOf, Point
 from wellworn_query.routes import experts, places, sequences
 
@@ -42,7 +41,7 @@ def accounts():
 @pytest.fixture
 async def get(model, accounts):
     app = create_app("test", [places.router, sequences.router, experts.router])
-    app.dependency_overrides[AGGREGATE.dependency] = lambda: None
+    app.state.gate = SimpleNamespace(public_aggregates=True)
     app.state.context = SimpleNamespace(shelf=SimpleNamespace(model=model), accounts=accounts)
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://test") as client:
         yield client.get
