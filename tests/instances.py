@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -14,8 +15,6 @@ from pathlib import Path
 
 import httpx
 import psutil
-
-from wellworn_cli.local.servers import free_ports
 
 WELLWORN = Path(sys.executable).with_name("wellworn")
 MODES = ("embedded", "kafka")
@@ -52,12 +51,13 @@ def run_wellworn(*arguments, check=True, **settings):
 
 
 def free_port_pair():
-    """A free port whose successor is free too."""
+    """Two free ports in a row, below the range that outgoing connections take theirs from."""
     while True:
-        (port,) = free_ports(1)
+        port = random.SystemRandom().randrange(20_000, 32_000, 2)
         try:
-            socket.create_server(("127.0.0.1", port + 1)).close()
-        except (OSError, OverflowError):
+            for each in (port, port + 1):
+                socket.create_server(("127.0.0.1", each)).close()
+        except OSError:
             continue
         return port
 

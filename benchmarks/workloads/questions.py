@@ -45,7 +45,7 @@ class Questions:
     def target(self, query: str, asker: Asker) -> str:
         place = asker.visited[-1] if query == "next" else self._random.choice(asker.visited)
         if query == "itinerary":
-            return f"/v1/itinerary?from={self._places.ids[place]}&stops=5"
+            return f"/v1/itinerary?from={self._places.ids[place]}"
         lat = self._places.lat.item(place) + self._random.gauss(0, _JITTER_DEGREES)
         lon = self._places.lon.item(place) + self._random.gauss(0, _JITTER_DEGREES)
         return f"/v1/{query}?lat={lat:.6f}&lon={lon:.6f}&radius_m={self._random.randrange(2_000, 6_000)}"

@@ -1,4 +1,4 @@
-"""Past each limit of docs/limits.md the refusal is clear, comes early, and costs little memory."""
+"""Past each limit of docs/guarantees.md the refusal is clear, comes early, and costs little memory."""
 
 import gzip
 import io
