@@ -12,12 +12,12 @@ from benchmarks.rig.processes import WELLWORN, run_whole, started
 from benchmarks.rig.report import number, size
 from benchmarks.rig.timing import Stopwatch
 from benchmarks.workloads.world import STAYS_EACH, generated_world
+from tests.instances import free_port_pair
 from wellworn.simulation import simulate_day
 from wellworn.storage.database import Database
 from wellworn.times import DAY_S
 from wellworn.tracking.fixes import FIX
 from wellworn.tracking.stays import STAY
-from wellworn_cli.local.servers import free_ports
 
 _STAYS_A_USER = 1_000
 _DAYS_A_USER = 3
@@ -75,7 +75,7 @@ async def start_up(lab: Lab) -> None:
     for words in (["up"], ["up", "--kafka"]):
         data, seconds = lab.new_path("instance"), []
         for _ in turns:
-            (port,), watch = free_ports(1), Stopwatch()
+            port, watch = free_port_pair(), Stopwatch()
             command = [*WELLWORN, *words, "--data", data, "--port", str(port)]
             with started(command, lab.new_path("up"), {}, port) as instance:
                 await instance.until(instance.is_ready)
