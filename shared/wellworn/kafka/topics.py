@@ -58,7 +58,8 @@ async def _replica_count(admin: AIOKafkaAdminClient, brokers: list[int]) -> int:
     if not brokers:
         raise BrokerNotAvailableError
     overrides = await _overrides(admin, ConfigResource(ConfigResourceType.BROKER, str(brokers[0])))
-    return min(3, max(len(brokers), int(overrides.get("offsets.topic.replication.factor", 1))))
+    chosen = overrides.get("offsets.topic.replication.factor", 3) if overrides else 1  # 3 is Kafka's default
+    return min(3, max(len(brokers), int(chosen)))
 
 
 async def apply_retention(settings: Settings) -> None:
