@@ -2,6 +2,8 @@
 
 const ring = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
 
+import { shape } from "./dom.js";
+
 const PATHS = {
   compass: `${ring(12, 12, 9)}M15.5 8.5l-2 5-5 2 2-5z`,
   spark: "M11 4l2 6 6 2-6 2-2 6-2-6-6-2 6-2zM19 3v4M17 5h4",
@@ -19,13 +21,5 @@ const PATHS = {
   alert: `${ring(12, 12, 9)}M12 7.5V13M12 16.5v.1`,
 };
 
-const SVG = "http://www.w3.org/2000/svg";
-
-export function icon(name) {
-  const svg = document.createElementNS(SVG, "svg");
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.setAttribute("class", "icon");
-  svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", PATHS[name]);
-  return svg;
-}
+export const icon = (name) =>
+  shape("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, shape("path", { d: PATHS[name] }));

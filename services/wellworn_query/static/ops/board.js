@@ -1,7 +1,7 @@
 // Lays the answer of /v1/ops out on the page.
 
+import { byId, el } from "../map/dom.js";
 import { drawChart } from "./chart.js";
-import { byId, element, note, table } from "./dom.js";
 import { compact, count, duration, megabytes, percent, step, words } from "./format.js";
 
 const TONES = ["green", "blue", "amber", "violet", "teal", "red", "grey"];
@@ -13,6 +13,12 @@ const RECENT_S = 300;
 const sum = (values = []) => values.reduce((total, value) => total + value, 0);
 const sumOfAll = (rows) => sum(Object.values(rows).map((values) => sum(values)));
 const counted = (name, tone, values) => ({ name, tone, values, summary: sum(values) });
+const note = (text) => el("p.note", {}, text);
+
+function table(headings, rows) {
+  const row = (tag, cells) => el("tr", {}, cells.map((cell) => el(tag, {}, cell)));
+  return el("table", {}, el("thead", {}, row("th", headings)), el("tbody", {}, rows.map((cells) => row("td", cells))));
+}
 
 function errorsOf(traffic) {
   return [
@@ -49,12 +55,7 @@ function drawHeadlines(health, traffic) {
   ];
   byId("headlines").replaceChildren(
     ...headlines.map(([name, value, detail]) =>
-      element(
-        "div",
-        { class: "card" },
-        element("dt", {}, name),
-        element("dd", {}, element("b", {}, value), element("small", {}, detail)),
-      ),
+      el("div.card", {}, el("dt", {}, name), el("dd", {}, el("b", {}, value), el("small", {}, detail))),
     ),
   );
 }
@@ -101,7 +102,7 @@ function drawModel({ model, build_s, model_checked_s_ago }, { builds }) {
     ["builds", `${count(sum(builds.published))} published, ${count(sum(builds.failed))} failed`],
     ...sizes,
   ];
-  byId("model").replaceChildren(...facts.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
+  byId("model").replaceChildren(...facts.flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
   for (const task of ["recommendations", "next"]) {
     byId(`scores-${task}`).replaceChildren(...scores(model?.ndcg_at_10[task]));
   }
@@ -115,27 +116,26 @@ function scores(byMethod) {
   );
   const [serving, best] = ranked[0];
   const rows = ranked.map(([method, score]) => {
-    const bar = element("i", {});
-    bar.style.width = percent(best ? score / best : 0);
-    return element(
+    const bar = el("i", { style: { width: percent(best ? score / best : 0) } });
+    return el(
       "li",
       { class: method === serving ? "green" : "grey" },
-      element("span", {}, method),
-      element("span", {}, bar),
-      element("b", {}, score.toFixed(3)),
+      el("span", {}, method),
+      el("span", {}, bar),
+      el("b", {}, score.toFixed(3)),
     );
   });
   return [
-    element("ol", { class: "scores" }, ...rows),
+    el("ol.scores", {}, ...rows),
     note(`nDCG@10 on held-out travellers. The best, ${serving}, answers by default.`),
   ];
 }
 
 function drawTables({ processes }, { rejections, routes }) {
-  const flagged = (number, tone) => element("span", { class: number ? `flag ${tone}` : "nil" }, count(number));
+  const flagged = (number, tone) => el("span", { class: number ? `flag ${tone}` : "nil" }, count(number));
   const rejectionRows = rejections.map((each) => [each.app, words(each.reason), count(each.count)]);
   const routeRows = routes.map(({ route, requests, refused, failed, latency }) => [
-    element("code", {}, route),
+    el("code", {}, route),
     count(requests),
     ...["p50_s", "p95_s", "p99_s"].map((share) => duration(latency?.[share])),
     flagged(refused, "amber"),
@@ -147,7 +147,7 @@ function drawTables({ processes }, { rejections, routes }) {
     percent(each.cpu_cores),
     megabytes(each.memory_bytes),
     count(each.model_version),
-    element("code", {}, each.host),
+    el("code", {}, each.host),
   ]);
   byId("rejections").replaceChildren(
     rejections.length ? table(["App", "Reason", "Count"], rejectionRows) : note("Nothing was rejected."),

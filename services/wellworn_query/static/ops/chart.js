@@ -1,6 +1,6 @@
 // One chart over time, in SVG. The legend gives each series' summary, or its value under the pointer.
 
-import { element, shape } from "./dom.js";
+import { el, shape } from "../map/dom.js";
 import { clock } from "./format.js";
 
 const HEIGHT = 150;
@@ -28,8 +28,8 @@ export function drawChart(figure, chart) {
     x: (slot) => LEFT + slot * slotWidth,
     y: (value) => BOTTOM - ((BOTTOM - TOP) * value) / ceiling,
   };
-  const cursor = shape("rect", { class: "cursor", y: TOP, height: BOTTOM - TOP, width: slotWidth });
-  const caption = element("figcaption", {});
+  const cursor = shape("rect.cursor", { y: TOP, height: BOTTOM - TOP, width: slotWidth });
+  const caption = el("figcaption");
   const label = chart.series.map((each) => `${each.name} ${chart.format(each.summary)}`).join(", ");
   const drawing = shape(
     "svg",
@@ -38,7 +38,7 @@ export function drawChart(figure, chart) {
     ...valueAxis(peak ? [0, ceiling / 2, ceiling] : [0], chart, scale),
     ...timeAxis(chart, scale),
     ...(chart.kind === "lines" ? lines(chart, scale) : bars(chart, scale)),
-    peak ? "" : shape("text", { class: "empty", x: (LEFT + width) / 2, y: HEIGHT / 2 - 6 }, chart.empty),
+    peak ? "" : shape("text.empty", { x: (LEFT + width) / 2, y: HEIGHT / 2 - 6 }, chart.empty),
   );
 
   const point = (slot) => {
@@ -69,8 +69,8 @@ function roundCeiling(peak, whole) {
 
 function valueAxis(values, chart, { width, y }) {
   return values.flatMap((value) => [
-    shape("line", { class: "rule", x1: LEFT, x2: width, y1: y(value), y2: y(value) }),
-    shape("text", { class: "value", x: LEFT - 7, y: y(value) + 4 }, chart.axisFormat(value)),
+    shape("line.rule", { x1: LEFT, x2: width, y1: y(value), y2: y(value) }),
+    shape("text.value", { x: LEFT - 7, y: y(value) + 4 }, chart.axisFormat(value)),
   ]);
 }
 
@@ -79,7 +79,7 @@ function timeAxis({ slots, stepS }, { width, slotWidth, x }) {
   const localS = (start) => start - new Date(start * 1000).getTimezoneOffset() * 60;
   return slots.flatMap((start, slot) =>
     localS(start) % everyS < stepS && x(slot) < width - 16
-      ? [shape("text", { class: "time", x: x(slot), y: HEIGHT - 4 }, clock(start))]
+      ? [shape("text.time", { x: x(slot), y: HEIGHT - 4 }, clock(start))]
       : [],
   );
 }
@@ -113,13 +113,13 @@ function lines({ series }, { x, y }) {
 
 function legend(chart, slot) {
   const entries = chart.series.map(({ name, tone, values, summary }) =>
-    element(
+    el(
       "span",
       { class: `key ${tone}` },
       `${name} `,
-      element("b", {}, chart.format(slot === null ? summary : values[slot])),
+      el("b", {}, chart.format(slot === null ? summary : values[slot])),
     ),
   );
   const when = slot === null ? chart.unit : `at ${clock(chart.slots[slot], "medium")}`;
-  return [...entries, element("span", { class: "unit" }, when)];
+  return [...entries, el("span.unit", {}, when)];
 }

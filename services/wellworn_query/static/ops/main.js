@@ -1,7 +1,7 @@
 // Signs the operator in, and keeps the board fresh while the tab is in view.
 
+import { byId, el } from "../map/dom.js";
 import { concernsOf, drawBoard } from "./board.js";
-import { byId, element } from "./dom.js";
 
 const TOKEN_KEY = "wellworn.admin-token";
 const REFRESH_MS = 2500;
@@ -50,7 +50,7 @@ function showStatus(tone, lines) {
   const status = byId("status");
   status.className = tone;
   // Screen readers announce every change, so an unchanged status is left alone.
-  if (status.textContent !== lines.join("")) status.replaceChildren(...lines.map((line) => element("p", {}, line)));
+  if (status.textContent !== lines.join("")) status.replaceChildren(...lines.map((line) => el("p", {}, line)));
 }
 
 function showSignIn(refusal) {
