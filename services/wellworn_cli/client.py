@@ -63,8 +63,9 @@ class Client:
     def add_user(self, name: str) -> str:
         return str(self.query("POST", "/v1/users", json={"name": name}).json()["token"])
 
-    def load_catalog(self, catalog: "Catalog", *, move: bool = False) -> None:
-        self.query("POST", "/v1/catalog", content=msgspec.msgpack.encode(catalog), params={"move": move})
+    def load_catalog(self, catalog: "Catalog", *, move: bool = False, rebuild: bool = True) -> None:
+        params = {"move": move, "rebuild": rebuild}
+        self.query("POST", "/v1/catalog", content=msgspec.msgpack.encode(catalog), params=params)
 
     def snapshot(self) -> "tuple[list[Traveller], Catalog]":
         from wellworn.traveller import Snapshot

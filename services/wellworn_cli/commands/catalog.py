@@ -27,7 +27,7 @@ def catalog(
 
     client = connect(data)
     file = read_catalog(path, reading.read_options(columns=columns, encoding=encoding, id_prefix=id_prefix))
-    client.load_catalog(Catalog(tuple(file.places), tuple(file.labels)), move=move)
+    client.load_catalog(Catalog(tuple(file.places), tuple(file.labels)), move=move, rebuild=False)
     typer.echo(f"places: {len(file.places):,}\nnames for discovered places: {len(file.labels):,}")
     if file.skipped:
         typer.echo(f"Skipped {file.skipped.total():,}: {describe_skipped(file.skipped)}.", err=True)
@@ -49,5 +49,5 @@ def place(
     if not changes:
         raise InvalidInput("give --name, --category, --hide or --show")
     client = connect(data)
-    client.query("PATCH", f"/v1/places/{quote(id, safe='')}", json=changes)
+    client.query("PATCH", f"/v1/places/{quote(id, safe='')}", json=changes, params={"rebuild": False})
     typer.echo(f"Saved, and served from model {client.rebuild()['version']} on.", err=True)

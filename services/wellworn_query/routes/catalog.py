@@ -36,11 +36,12 @@ class Edit(BaseModel):
 
 
 _EDIT = JsonBody(Edit)
+_Rebuild = Annotated[bool, Query(description="False if you will ask for the rebuild yourself")]
 
 
 @router.post("/v1/catalog", include_in_schema=False)
 async def post_catalog(
-    request: Request, context: TheContext, move: Annotated[bool, Query()] = False
+    request: Request, context: TheContext, move: bool = False, rebuild: _Rebuild = True
 ) -> Loaded:
     """A `Catalog` in MessagePack, as `wellworn catalog` sends it."""
     try:
@@ -51,17 +52,19 @@ async def post_catalog(
     for entry in entries:
         _check(entry)
     await context.catalogs.add(Catalog(catalog.places, catalog.labels), move=move)
-    await context.models.request_build()
+    if rebuild:
+        await context.models.request_build()
     return Loaded(len(catalog.places), len(catalog.labels))
 
 
 @router.patch("/v1/places/{id:path}", openapi_extra=_EDIT.openapi, summary="Rename or hide a place")
-async def patch_place(id: str, request: Request, context: TheContext) -> PlaceEdit:
+async def patch_place(id: str, request: Request, context: TheContext, rebuild: _Rebuild = True) -> PlaceEdit:
     """Shows with the next rebuild, which follows shortly, and lasts through every later one."""
     changes = (await _EDIT.read(request)).model_dump(exclude_unset=True)
     edit = replace(await _edit_so_far(id, context), **changes)
     await context.catalogs.add(Catalog(edits=(edit,)))
-    await context.models.request_build()
+    if rebuild:
+        await context.models.request_build()
     return edit
 
 
