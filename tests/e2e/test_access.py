@@ -110,6 +110,11 @@ def test_every_route_has_a_row(service, routers):
     assert {f"{method} {route.path}" for route in routes for method in route.methods} == set(TABLES[service])
 
 
+def test_anyone_may_read_how_to_call_ingest_where_it_is_a_service_of_its_own(instance):
+    answer = instance.anonymous.ingest.get("/v1/ingest/openapi.json")
+    assert answer.status_code == (404 if instance.mode == "embedded" else 200)
+
+
 def phone_of(instance, user):
     return Caller(instance, user.query.post("/v1/me/token?kind=send").json()["token"])
 
