@@ -1,9 +1,7 @@
 """Holds the model being served, and swaps it for each newly published one."""
 
 import asyncio
-import dataclasses
 import time
-from functools import cached_property
 
 import structlog
 
@@ -91,18 +89,7 @@ class Shelf:
                 metrics.MODEL_SCORE.labels(task, method).set(score)
 
 
-def _ready_to_serve(packed: bytes) -> Model:
+def _ready_to_serve(packed: memoryview) -> Model:
     model = unpack_model(packed)
-    _build_indexes(model)
     model.guide.warm_up()
     return model
-
-
-def _build_indexes(part: object) -> None:
-    """Evaluates every cached property now, so that no request pays for one."""
-    if dataclasses.is_dataclass(part):
-        for name, member in vars(type(part)).items():
-            if isinstance(member, cached_property):
-                getattr(part, name)
-        for field in dataclasses.fields(part):
-            _build_indexes(getattr(part, field.name))

@@ -1,9 +1,10 @@
 """The model that the query service answers from, and its stored form."""
 
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import msgspec
@@ -14,10 +15,14 @@ from wellworn.catalog import Catalog
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.build import mine
 from wellworn.mining.rules import MiningRules
+from wellworn.ready_made import slots_of
 from wellworn.recommending.guide import Guide
 from wellworn.recommending.recommender import Recommender, fit
 from wellworn.traveller import Traveller
 from wellworn.versions import FORMAT, refuse_newer
+
+_ALIGNMENT_BYTES = 64
+_OFFSET_BYTES = 8
 
 
 @dataclass(frozen=True)
@@ -47,29 +52,45 @@ def build_model(
 
 
 def pack_model(model: Model) -> bytes:
-    """MessagePack, with arrays in NumPy's own format. Nothing in it is ever executed."""
-    return msgspec.msgpack.encode((FORMAT, model), enc_hook=_pack_array)
+    """The bytes of all arrays, then MessagePack that describes the model, then where that begins.
+
+    Nothing in it is ever executed.
+    """
+    packed = io.BytesIO()
+    indexes = {path: getattr(*slot) for path, slot in slots_of(model)}
+    description = msgspec.msgpack.encode((FORMAT, (model, indexes)), enc_hook=partial(_write_array, packed))
+    packed.write(description + packed.tell().to_bytes(_OFFSET_BYTES))
+    return packed.getvalue()
 
 
-def unpack_model(packed: bytes) -> Model:
-    stored_format, body = msgspec.msgpack.decode(packed, type=tuple[int, msgspec.Raw])
+def unpack_model(packed: bytes | memoryview) -> Model:
+    """The arrays are views of `packed`, unless it is read-only: numba would compile anew for those."""
+    memory = np.require(np.frombuffer(packed, np.uint8), requirements="W").data
+    description = memory[int.from_bytes(memory[-_OFFSET_BYTES:]) : -_OFFSET_BYTES]
+    stored_format, body = msgspec.msgpack.decode(description, type=tuple[int, msgspec.Raw])
     refuse_newer("the published model", stored_format)
-    return msgspec.msgpack.decode(body, type=Model, dec_hook=_unpack_array)
+    view = partial(_view_array, memory)
+    model, indexes = msgspec.msgpack.decode(body, type=tuple[Model, dict[str, msgspec.Raw]], dec_hook=view)
+    for path, slot in slots_of(model):
+        if path in indexes:
+            vars(slot.owner)[slot.name] = msgspec.msgpack.decode(indexes[path], type=slot.kind, dec_hook=view)
+    return model
 
 
-def _pack_array(value: Any) -> Any:
+def _write_array(packed: io.BytesIO, value: Any) -> Any:
     if isinstance(value, csr_array):
-        return value.data, value.indices, value.indptr, value.shape
+        return {"parts": (value.data, value.indices, value.indptr), "shape": value.shape}
     if isinstance(value, np.generic):
         return value.item()
-    buffer = io.BytesIO()
-    np.save(buffer, value, allow_pickle=False)
-    return buffer.getvalue()
+    packed.write(bytes(-packed.tell() % _ALIGNMENT_BYTES))
+    offset = packed.tell()
+    packed.write(value.tobytes())
+    return {"dtype": value.dtype.str, "shape": value.shape, "offset": offset}
 
 
-def _unpack_array(_: type, stored: Any) -> Any:
-    if isinstance(stored, list):
-        *parts, shape = stored
-        data, indices, starts = (_unpack_array(np.ndarray, part) for part in parts)
-        return csr_array((data, indices, starts), shape=tuple(shape))
-    return np.load(io.BytesIO(stored), allow_pickle=False)
+def _view_array(memory: memoryview, _: type, stored: Any) -> Any:
+    shape = tuple(stored["shape"])
+    if "parts" in stored:
+        data, indices, starts = (_view_array(memory, np.ndarray, part) for part in stored["parts"])
+        return csr_array((data, indices, starts), shape=shape)
+    return np.frombuffer(memory, stored["dtype"], math.prod(shape), stored["offset"]).reshape(shape)

@@ -67,7 +67,7 @@ for _path, _horizon, _summary in (
 async def history_of(caller: Identity, visited: str | None, context: Context, model: Model) -> Ints:
     """The places in `visited`, or else the caller's own. The admin has none."""
     if visited is None and caller.account:
-        return (await context.visits_of(caller.account, model)).place
+        return await context.timelines.places_visited(caller.account, model.atlas)
     if not visited:
         return np.empty(0, dtype=np.int64)
     if visited.count(",") >= MAX_VISITED:

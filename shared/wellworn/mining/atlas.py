@@ -1,7 +1,6 @@
 """Everything that is mined from many travellers and may be shown to any of them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -9,12 +8,15 @@ from wellworn.arrays import Floats, Ints, Mask
 from wellworn.geo import Area
 from wellworn.mining.area_index import AreaIndex
 from wellworn.mining.experts import Experts
+from wellworn.mining.groups import run_starts
 from wellworn.mining.histories import own_history
 from wellworn.mining.places import FINEST, Places
 from wellworn.mining.sequences import Sequences
-from wellworn.mining.sites import Locator, Site, site_vectors
+from wellworn.mining.sites import Locator, Site
 from wellworn.mining.visits import Visits
+from wellworn.ready_made import ready_made
 from wellworn.tracking.stays import Stays
+from wellworn.tracking.trips import trip_numbers
 from wellworn.traveller import Traveller
 
 
@@ -50,6 +52,16 @@ class Atlas:
         history = own_history(traveller)
         return history.visits(self.locate(history.stays), self.trip_gap_s)
 
+    def places_visited(self, timeline: Stays) -> Ints:
+        """The places of `visits_of` alone, from stays that are reconciled already, in a tenth of the time."""
+        place = self.locate(timeline)
+        rows = (place >= 0).nonzero()[0]
+        place = place[rows]
+        if not np.count_nonzero(place[1:] == place[:-1]):
+            return place
+        whole_trip = trip_numbers(timeline, self.trip_gap_s)[rows]
+        return place[run_starts(place, whole_trip, trip_numbers(timeline.take(rows), self.trip_gap_s))]
+
     def within(self, area: Area | None, level: int = FINEST) -> Ints:
         """The places of a level whose centres lie in the area, in ascending order."""
         return self._area_indexes[level].within(area)
@@ -58,20 +70,23 @@ class Atlas:
         """The same without unvisited catalog places, at a cost that their number does not change."""
         return self._visited_indexes[level].within(area)
 
-    @cached_property
+    @ready_made
     def _locator(self) -> Locator:
-        finest = self.places.finest_count
-        ids = self.places.ids[:finest] + tuple(site.id for site in self.hidden)
-        return Locator(ids, np.concatenate([self.places.vectors[:finest], site_vectors(self.hidden)]))
+        places, finest = self.places, self.places.finest_count
+        return Locator.of(
+            [*places.ids[:finest], *(site.id for site in self.hidden)],
+            np.append(places.lat[:finest], [site.lat for site in self.hidden]),
+            np.append(places.lon[:finest], [site.lon for site in self.hidden]),
+        )
 
-    @cached_property
+    @ready_made
     def _area_indexes(self) -> list[AreaIndex]:
         return self._index_levels(np.ones(len(self.places), dtype=bool))
 
-    @cached_property
+    @ready_made
     def _visited_indexes(self) -> list[AreaIndex]:
         return self._index_levels(self.places.visitors > 0)
 
     def _index_levels(self, included: Mask) -> list[AreaIndex]:
         levels = [np.flatnonzero(included & (self.places.level == level)) for level in range(FINEST + 1)]
-        return [AreaIndex(rows, self.places.lat[rows], self.places.lon[rows]) for rows in levels]
+        return [AreaIndex.of(rows, self.places.lat[rows], self.places.lon[rows]) for rows in levels]

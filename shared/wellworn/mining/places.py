@@ -1,7 +1,6 @@
 """The tree of the tree-based hierarchical graph: one root, cities, districts and the finest places."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +8,9 @@ from numpy.typing import NDArray
 from wellworn.arrays import Floats, Ints, Mask
 from wellworn.errors import NotFound
 from wellworn.geo import unit_vectors
+from wellworn.mining.id_index import IdIndex
 from wellworn.mining.kernels import lowest_common_level
+from wellworn.ready_made import ready_made
 
 ROOT, CITY, DISTRICT, FINEST = range(4)
 LEVEL_NAMES = ("world", "city", "district", "place")
@@ -36,36 +37,35 @@ class Places:
         return len(self.ids)
 
     def index(self, id: str) -> int:
-        try:
-            return self._index_of_id[id]
-        except KeyError:
-            raise NotFound(f"There is no place {id!r}. Use an id from /v1/places or the catalog.") from None
+        if (place := self._id_index.row_of(id)) < 0:
+            raise NotFound(f"There is no place {id!r}. Use an id from /v1/places or the catalog.")
+        return place
 
     def common_level(self, places: Ints) -> int:
         """The level of the lowest region that holds all of these places, themselves aside (Figure 9)."""
         return int(lowest_common_level(places, self.ancestors, self.level.item(places.item(0))))
 
-    @cached_property
+    @ready_made
     def finest_count(self) -> int:
         return int(np.count_nonzero(self.level == FINEST))
 
-    @cached_property
+    @ready_made
     def ancestors(self) -> Ints:
         return ancestors_of(self.level, self.parent)
 
-    @cached_property
+    @ready_made
     def visited_places(self) -> Ints:
         """How many visited places of the finest level each place holds."""
         visited = np.flatnonzero(self.visitors[: self.finest_count])
         return np.bincount(self.ancestors[:, visited].ravel(), minlength=len(self))
 
-    @cached_property
+    @ready_made
     def vectors(self) -> Floats:
         return unit_vectors(self.lat, self.lon)
 
-    @cached_property
-    def _index_of_id(self) -> dict[str, int]:
-        return {id: index for index, id in enumerate(self.ids)}
+    @ready_made
+    def _id_index(self) -> IdIndex:
+        return IdIndex.of(self.ids)
 
 
 def ancestors_of(level: Ints, parent: Ints) -> Ints:

@@ -1,7 +1,6 @@
 """Classical travel sequences: section 5.3 of Zheng and Xie."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from wellworn.arrays import Floats, Ints
 from wellworn.mining.groups import group_rows, ranges, sums
 from wellworn.mining.interest import RegionalHits
 from wellworn.mining.visits import Visits
+from wellworn.ready_made import ready_made
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Sequences:
         firsts = self._origins.searchsorted(places)
         return ranges(firsts, self._origins.searchsorted(places, side="right") - firsts)
 
-    @cached_property
+    @ready_made
     def _origins(self) -> Ints:
         return np.ascontiguousarray(self.places[:, 0])
 

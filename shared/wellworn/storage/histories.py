@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator
 
 from wellworn.storage import keys
 from wellworn.storage.database import Database
-from wellworn.storage.tracks import RedisTrack, days_field
+from wellworn.storage.tracks import track_of
 from wellworn.tracking.breaks import is_break
 from wellworn.tracking.fixes import Fixes
 from wellworn.tracking.records import join_records
-from wellworn.tracking.stays import Stays, name_key
+from wellworn.tracking.stays import Stays
 
 _SNAPSHOT = "return {redis.call('HGET', KEYS[1], 'revision'), redis.call('ZRANGE', KEYS[2], 0, -1)}"
 
@@ -26,7 +26,7 @@ class Histories:
 
     async def stays(self, user: str) -> Stays:
         """As stored: the stays of different devices may overlap."""
-        return join_records((await self.snapshot(user))[1])
+        return join_records(await self._database.call("ZRANGE", keys.stays(user), 0, -1))
 
     async def count(self, user: str) -> int:
         return int(await self._database.call("ZCARD", keys.stays(user)))
@@ -46,9 +46,7 @@ class Histories:
 
     async def retained_fixes(self, user: str, device: str) -> AsyncIterator[Fixes]:
         """A day at a time, oldest first."""
-        key = name_key(device)
-        packed_days = await self._database.call("HGET", keys.account(user), days_field(key))
-        track = RedisTrack(self._database, user, key, packed_days)
+        track = await track_of(self._database, user, device)
         for number in track.days:
             stored = await track.fixes(number)
             if len(fixes := stored[~is_break(stored)]):

@@ -1,9 +1,11 @@
 """Publishing models, and asking for new ones. A model is written whole before one pointer moves to it."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
+import numpy as np
 
 from wellworn.errors import Unavailable
 from wellworn.storage import keys
@@ -11,8 +13,10 @@ from wellworn.storage.database import Command, Database
 
 Position = tuple[float, float]
 
-_PART_BYTES = 1 << 20  # Redis serves others between parts
-_POSITIONS_PER_WRITE = 1000
+# Every request waits for Redis, so a model goes in and out in small parts, with a pause after each.
+_PART_BYTES = 64 << 10
+_POSITIONS_PER_WRITE = 250
+_PAUSE_S = 0.002
 _UNPUBLISHED_TTL_S = 3600  # a build that dies halfway leaves nothing for good
 _PULSE_LASTS_S = 45  # outlasts a restart of the model service
 _REPLACED_TTL_S = 60  # time for readers to finish
@@ -87,6 +91,7 @@ class Models:
 
     async def _stage(self, write: Command) -> None:
         await self._database.call_all([write, ("EXPIRE", write[1], _UNPUBLISHED_TTL_S)])
+        await asyncio.sleep(_PAUSE_S)
 
     async def drop_before(self, version: int) -> None:
         """Removes replaced models, and those that a build left unfinished, before they expire."""
@@ -100,13 +105,18 @@ class Models:
     async def holds(self, version: int) -> bool:
         return bool(await self._database.call("EXISTS", keys.model_parts(version)))
 
-    async def fetch(self, version: int) -> bytes:
+    async def fetch(self, version: int) -> memoryview:
         key = keys.model_parts(version)
-        count = await self._database.call("HLEN", key)
-        parts = [await self._database.call("HGET", key, number) for number in range(count)]
-        if not parts or None in parts:
-            raise Unavailable(f"model {version} has been replaced")
-        return b"".join(parts)
+        count, part_bytes = await self._database.call_all([("HLEN", key), ("HSTRLEN", key, 0)])
+        # Unlike a bytearray, it is not first filled with zeros in one go.
+        packed, end = np.empty(count * part_bytes, np.uint8).data, 0
+        for number in range(max(count, 1)):
+            if (part := await self._database.call("HGET", key, number)) is None:
+                raise Unavailable(f"model {version} has been replaced")
+            packed[end : end + len(part)] = part
+            end += len(part)
+            await asyncio.sleep(_PAUSE_S)
+        return packed[:end]
 
     async def positions(self, ids: Sequence[str]) -> dict[str, Position]:
         """Where those of `ids` are that the published model discovered."""

@@ -20,7 +20,7 @@ def test_the_area_index_finds_what_a_full_scan_does_even_on_edges_poles_and_the_
     rng = np.random.default_rng(0)
     lat = np.clip(rng.choice([-90, -33, 0, 89.9], 2000) + rng.integers(-20, 20, 2000) / 64, -90, 90)
     lon = np.clip(rng.choice([-180, 0, 77, 180], 2000) + rng.integers(-20, 20, 2000) / 64, -180, 180)
-    index, found = AreaIndex(np.arange(2000), lat, lon), 0
+    index, found = AreaIndex.of(np.arange(2000), lat, lon), 0
     for one, other in rng.integers(2000, size=(300, 2)):
         south, north = sorted(lat[[one, other]])
         circle = Circle(lat[one], lon[one], 10 ** rng.uniform(2, 7.5))
