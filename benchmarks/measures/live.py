@@ -51,8 +51,10 @@ async def trips(lab: Lab) -> None:
             packings.append(count / len(records))
             sizes.append(sum(len(value) for _, value in records) / count)
         await expect_fixes([worker], "added", 2 * count * len(singly))
-        backlog = partial(record_backlog, deployment, [worker], topic, await source.next_records(), count)
-        await lab.profile("Trips worker on packed records", worker, backlog)
+        for work, repack in (("one-fix", unpacked), ("packed", list)):
+            records = repack(await source.next_records())
+            backlog = partial(record_backlog, deployment, [worker], topic, records, count)
+            await lab.profile(f"Trips worker on {work} records", worker, backlog)
 
     for records_of, ours in (("one fix", singly), (f"{median(packings):.1f} fixes, as ingest packs", packed)):
         work = f"Trips worker on records of {records_of}, per core"

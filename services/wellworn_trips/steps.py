@@ -33,10 +33,8 @@ class Steps:
         runs = _consecutive_runs(records)
         decoded = [(record, _decode(record)) for record in records]
         await self._record(decoded)
-        advanced = await asyncio.gather(*(self._offsets.advance(*run) for run in runs))
-        if not all(advanced):
-            partition, run = runs[advanced.index(False)]
-            raise OutOfStep(f"Redis has not seen all before offset {run.start} of partition {partition}")
+        if not await self._offsets.advance(runs):
+            raise OutOfStep(f"Redis has not seen all that precedes these partitions' offsets: {runs}")
 
     async def take_patiently(
         self, records: Sequence[Incoming], on_step: Callable[[Sequence[Incoming]], None]

@@ -22,8 +22,8 @@ class Courier:
         """Concurrent senders' entries share records, since Faust's cost is per record."""
         await self._entries.submit(entries)
 
-    async def send_changes(self, user: str, events: Sequence[bytes]) -> None:
-        await self._changes.submit((user, events))
+    async def send_changes(self, changes: Sequence[tuple[str, bytes]]) -> None:
+        await self._changes.submit(changes)
 
     async def close(self) -> None:
         await self._publisher.close()
@@ -45,15 +45,15 @@ class Courier:
         )
         return [None] * len(sent)
 
-    async def _publish_changes(self, sent: list[tuple[str, Sequence[bytes]]]) -> list[None]:
+    async def _publish_changes(self, sent: list[Sequence[tuple[str, bytes]]]) -> list[None]:
         topic = self._settings.trips_topic
         count = await self._publisher.partition_count(topic)
         await self._publisher.publish(
             topic,
             [
                 kafka.Outgoing(_partition(user, count), user.encode(), event)
-                for user, events in sent
-                for event in events
+                for changes in sent
+                for user, event in changes
             ],
         )
         return [None] * len(sent)

@@ -10,7 +10,7 @@ import numpy as np
 from wellworn.errors import InvalidInput
 from wellworn.geo import Box, Circle
 from wellworn.times import DAY_S
-from wellworn.tracking.fixes import FIX, Fixes, screen_fixes
+from wellworn.tracking.fixes import FIX, Fixes, is_sound
 from wellworn.tracking.records import STAY_RECORD
 from wellworn.tracking.screening import screen_stays
 from wellworn.tracking.stays import STAY, CheckIn, Stays
@@ -150,23 +150,29 @@ class TripsChanged(_Versioned, frozen=True, kw_only=True):
         return msgspec.json.encode(self)
 
 
+_VERSION, _ENVELOPE = msgspec.msgpack.Decoder(_Versioned), msgspec.msgpack.Decoder(_Envelope)
+
+
 def encode_entries(entries: list[Entry]) -> bytes:
     return msgspec.msgpack.encode(_Envelope(entries=entries))
 
 
 def decode_entries(record: bytes) -> list[Entry]:
     try:
-        refuse_newer("a record on the fixes topic", msgspec.msgpack.decode(record, type=_Versioned).format)
-        entries = msgspec.msgpack.decode(record, type=_Envelope).entries
+        refuse_newer("a record on the fixes topic", _VERSION.decode(record).format)
+        entries = _ENVELOPE.decode(record).entries
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"not a record of the fixes topic: {error}") from None
-    batches = [entry for entry in entries if isinstance(entry, Batch)]
-    fixes = np.frombuffer(b"".join(batch.packed_fixes for batch in batches), FIX)
-    stays = np.frombuffer(b"".join(batch.packed_stays for batch in batches), STAY)
     now = time.time() + DAY_S  # grace for the clock of the machine that screened them
-    if screen_fixes(fixes, now=now)[1] or (len(stays) and screen_stays(stays, now=now)[1]):
+    if not all(_is_screened(entry, now) for entry in entries if isinstance(entry, Batch)):
         raise InvalidInput("not a record of the fixes topic: it holds what ingest sets aside")
     return entries
+
+
+def _is_screened(batch: Batch, now: float) -> bool:
+    if batch.packed_stays and screen_stays(batch.stays, now=now)[1]:
+        return False
+    return is_sound(batch.fixes, now=now)
 
 
 def decode_change(record: bytes) -> TripsChanged:
@@ -180,4 +186,4 @@ def decode_change(record: bytes) -> TripsChanged:
 # The two hand-overs that differ between running with Kafka and embedded. Each returns once what it was
 # given is durable, and raises `Unavailable` otherwise.
 SendEntries = Callable[[Sequence[Entry]], Awaitable[None]]
-SendChanges = Callable[[str, Sequence[bytes]], Awaitable[None]]
+SendChanges = Callable[[Sequence[tuple[str, bytes]]], Awaitable[None]]  # each a user and an encoded event

@@ -2,13 +2,16 @@
 
 from datetime import timedelta
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from platformdirs import user_cache_path
 from pydantic import Field, FilePath, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from wellworn.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from wellworn.tracking.stays import StayRules
 
 PREFIX = "WELLWORN_"
 
@@ -62,6 +65,12 @@ class Settings(BaseSettings):
     @property
     def trips_topic(self) -> str:
         return f"{self.kafka_prefix}trips"
+
+    @property
+    def stay_rules(self) -> "StayRules":
+        from wellworn.tracking.stays import StayRules  # it loads NumPy, which most commands do without
+
+        return StayRules(radius_m=self.stay_radius_m, min_stay_s=self.stay_minutes * 60)
 
     @property
     def log_retention_s(self) -> int:

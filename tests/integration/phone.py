@@ -27,10 +27,10 @@ class Phone:
         self.recorder = self.new_recorder()
 
     def new_recorder(self):
-        async def send_changes(user, events):
+        async def send_changes(changes):
             if self.broker_is_away:
                 raise Unavailable("away")
-            self.events += map(decode_change, events)
+            self.events += (decode_change(event) for _, event in changes)
 
         return Recorder(self.database, send_changes, Settings())
 

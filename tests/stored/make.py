@@ -71,7 +71,7 @@ def _after_the_backup():
     yield from (_registration(9), batch(9, tour(START, [PARK])))
 
 
-async def ignore_changes(user, events):
+async def ignore_changes(changes):
     pass
 
 

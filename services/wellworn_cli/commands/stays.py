@@ -28,16 +28,13 @@ def stays(
     from wellworn.formats.formulas import inert
     from wellworn.formats.stay_finder import StayFinder
     from wellworn.settings import load_settings
-    from wellworn.times import MINUTE_S, iso
-    from wellworn.tracking.stays import StayRules
+    from wellworn.times import iso
 
     options = reading.read_options(
         user=user, zone=zone, day_first=day_first, columns=columns, encoding=encoding
     )
     files = reading.Reading(paths, options)
-    settings = load_settings()
-    rules = StayRules(radius_m=settings.stay_radius_m, min_stay_s=settings.stay_minutes * MINUTE_S)
-    with StayFinder(plain=plain, now=time(), rules=rules) as finder:
+    with StayFinder(plain=plain, now=time(), rules=load_settings().stay_rules) as finder:
         for records in files:
             files.skipped += finder.add(records.user or _UNNAMED_USER, records)
         _print([["user", "arrived", "left", "lat", "lon", "fixes"]])

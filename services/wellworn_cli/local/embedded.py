@@ -11,6 +11,7 @@ import wellworn_ingest.routes
 import wellworn_query.service
 from wellworn.events import Entry
 from wellworn.recording.recorder import Recorder
+from wellworn.recording.turns import Turns
 from wellworn.reporting import Reporter
 from wellworn.settings import Settings
 from wellworn.storage.database import open_database
@@ -39,15 +40,16 @@ async def open_embedded(settings: Settings) -> AsyncIterator[Embedded]:
     async with open_database(settings.redis_url.get_secret_value()) as database:
         builder = Builder(database, settings)
 
-        async def send_changes(_: str, events: Sequence[bytes]) -> None:
-            for event in events:
+        async def send_changes(changes: Sequence[tuple[str, bytes]]) -> None:
+            for _, event in changes:
                 builder.replica.apply(event)
 
         recorder = Recorder(database, send_changes, settings)
         recorder.warm_up()
+        turns = Turns(recorder)
 
         async def submit(entry: Entry) -> None:
-            await recorder.record_all([entry])
+            await turns.record([entry])
 
         async def caught_up() -> None:
             """Nothing is acknowledged here before it is recorded."""
@@ -55,7 +57,7 @@ async def open_embedded(settings: Settings) -> AsyncIterator[Embedded]:
         routers = [*wellworn_ingest.routes.ROUTERS, *wellworn_query.service.ROUTERS]
         app = create_app("Wellworn", routers, ready=[database.check])
         app.state.gate = Gate(database, settings)
-        app.state.intake = Intake(database, recorder.record_all, caught_up)
+        app.state.intake = Intake(database, turns.record, caught_up)
         app.state.context = context = Context(database, submit, settings)
         await context.shelf.refresh()
         jobs = (builder.run(), context.shelf.follow(), Reporter(database, EMBEDDED).run())

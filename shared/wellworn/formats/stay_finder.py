@@ -11,8 +11,9 @@ import numpy as np
 
 from wellworn.arrays import Ints
 from wellworn.formats.records import Records
-from wellworn.tracking.detector import advance, detect_plain_stays, unfinished
+from wellworn.tracking.detector import Step, advance, detect_plain_stays
 from wellworn.tracking.fixes import FIX, Fixes, in_order, screen_fixes
+from wellworn.tracking.records import join_records
 from wellworn.tracking.screening import screen_stays
 from wellworn.tracking.stays import StayRules, Stays, name_key, no_stays
 from wellworn.tracking.timeline import reconcile
@@ -82,13 +83,11 @@ class StayFinder:
             yield user, found[np.argsort(found["arrived"], kind="stable")]
 
     def _detect(self, device: str, batches: list[_Batch]) -> Stays:
-        state, found = b"", []
+        step, closed = Step(b"", b"", b""), []
         for window in self._windows(batches):
-            state, final = advance(state, in_order(window), self._rules)
-            found.append(final)
-        stays = np.concatenate([*found, unfinished(state, self._rules)])
-        stays["track"] = name_key(device)
-        return stays
+            step = advance(step.state, in_order(window), self._rules, name_key(device))
+            closed.append(step.closed)
+        return join_records([*closed, step.unfinished])
 
     def _windows(self, batches: list[_Batch]) -> Iterator[Fixes]:
         """A track in pieces, each later than the one before."""

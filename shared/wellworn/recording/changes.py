@@ -1,6 +1,6 @@
 """Describes a change to a user's stays as an event, and as the writes that store it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 
 import numpy as np
 
@@ -8,30 +8,37 @@ from wellworn.events import EventStay, EventTrip, Recut, TripsChanged
 from wellworn.storage import keys
 from wellworn.storage.database import Command
 from wellworn.storage.histories import Histories
-from wellworn.tracking.records import join_records
+from wellworn.tracking.records import in_time_order, join_records
 from wellworn.tracking.stays import OPEN, Stays
 from wellworn.tracking.timeline import reconcile
 from wellworn.tracking.trips import TRIP_GAP_S, trip_numbers
 
 
-async def describe(
-    histories: Histories, user: str, revision: int, *, removed: list[bytes], added: list[bytes]
-) -> TripsChanged:
-    before, after = list(map(EventStay.unpacked, removed)), list(map(EventStay.unpacked, added))
-    grew = len(before) == len(after) == 1 and before[0].arrived == after[0].arrived and after[0].flags & OPEN
-    recut = None if grew else await _recut(histories, user, removed, added)
-    return TripsChanged(user=user, revision=revision, removed=before, added=after, recut=recut)
+def merely_grew(removed: Collection[bytes], added: Collection[bytes]) -> bool:
+    """Whether all that changed is the stay in progress, which leaves the trips as they were."""
+    if not len(removed) == len(added) == 1:
+        return False
+    before, after = map(EventStay.unpacked, (*removed, *added))
+    return before.arrived == after.arrived and bool(after.flags & OPEN)
 
 
-def stay_writes(change: TripsChanged, *, removed: list[bytes], added: list[bytes]) -> Iterator[Command]:
-    user = change.user
-    for record in removed:
-        yield "ZREM", keys.stays(user), record
-    for stay, record in zip(change.added, added, strict=True):
-        yield "ZADD", keys.stays(user), stay.arrived, record
+def describe(
+    user: str, revision: int, removed: Collection[bytes], added: Collection[bytes], recut: Recut | None
+) -> tuple[TripsChanged, list[Command]]:
+    key, before, after = keys.stays(user), [], []
+    writes: list[Command] = []
+    for record in in_time_order(removed):
+        before.append(EventStay.unpacked(record))
+        writes.append(("ZREM", key, record))
+    for record in in_time_order(added):
+        after.append(EventStay.unpacked(record))
+        writes.append(("ZADD", key, after[-1].arrived, record))
+    return TripsChanged(user=user, revision=revision, removed=before, added=after, recut=recut), writes
 
 
-async def _recut(histories: Histories, user: str, removed: list[bytes], added: list[bytes]) -> Recut:
+async def recut_trips(
+    histories: Histories, user: str, removed: Collection[bytes], added: Collection[bytes]
+) -> Recut:
     """The trips near a change, reading only as much of the history as holds them whole."""
     changed = join_records([*removed, *added])
     since, until = int(changed["arrived"].min()) - TRIP_GAP_S, int(changed["left"].max()) + TRIP_GAP_S

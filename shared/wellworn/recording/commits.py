@@ -1,22 +1,22 @@
-"""Changes one user's history with a single compare-and-set, and publishes the change."""
+"""Changes each user's history with a single compare-and-set, and publishes the change."""
 
 import secrets
 from collections import OrderedDict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import compress, count
+from typing import NamedTuple
 
 import msgspec
 
 from wellworn import metrics
-from wellworn.events import SendChanges, TripsChanged
-from wellworn.recording.changes import describe, stay_writes
+from wellworn.events import Recut, SendChanges, TripsChanged
+from wellworn.recording.changes import describe, merely_grew, recut_trips
 from wellworn.recording.erasing import Mark
 from wellworn.storage import keys
-from wellworn.storage.database import Command, Database
+from wellworn.storage.database import Command, Database, Guarded
 from wellworn.storage.histories import Histories
-from wellworn.storage.tracks import RedisTrack, days_field
-from wellworn.tracking.records import in_time_order
+from wellworn.storage.tracks import RedisTrack, track_of
 
 _MAX_EVENT_BYTES = 500_000
 _HEADS_KEPT = 50_000  # about 3 kB each
@@ -31,8 +31,16 @@ class Head:
     revision: int
     outbox: dict[int, bytes]  # by revision, the events not known to be published
     marks: list[Mark]
-    tracks: dict[int, RedisTrack] = field(default_factory=dict)
+    tracks: dict[str, RedisTrack] = field(default_factory=dict)  # by device
     published: list[int] = field(default_factory=list)  # revisions to take out of the outbox
+
+
+class Draft(NamedTuple):
+    """A change that is ready to be stored. `head` already shows it, so is of no use if that fails."""
+
+    head: Head
+    guarded: Guarded
+    change: TripsChanged | None
 
 
 class Commits:
@@ -41,9 +49,13 @@ class Commits:
         self._heads: OrderedDict[str, Head] = OrderedDict()
         self._writer, self._writes = secrets.token_bytes(6), count()
 
+    def known_head(self, user: str) -> Head | None:
+        """Takes it out of memory, so that no two changes build on one head."""
+        return self._heads.pop(user, None)
+
     async def head(self, user: str, *, fresh: bool = False) -> Head | None:
-        """None if there is no such user. A head is remembered again only by a commit that succeeds."""
-        if (known := self._heads.pop(user, None)) and not fresh:
+        """None if there is no such user."""
+        if (known := self.known_head(user)) and not fresh:
             return known
         (stamp, revision), outbox, marks = await self._database.call_all(
             [
@@ -63,11 +75,10 @@ class Commits:
             msgspec.msgpack.decode(marks, type=list[Mark]) if marks else [],
         )
 
-    async def track(self, head: Head, key: int) -> RedisTrack:
-        if key not in head.tracks:
-            packed_days = await self._database.call("HGET", keys.account(head.user), days_field(key))
-            head.tracks[key] = RedisTrack(self._database, head.user, key, packed_days)
-        return head.tracks[key]
+    async def track(self, head: Head, device: str) -> RedisTrack:
+        if device not in head.tracks:
+            head.tracks[device] = await track_of(self._database, head.user, device)
+        return head.tracks[device]
 
     def remember(self, head: Head) -> None:
         """Saves the next batch of this user its reads."""
@@ -84,40 +95,71 @@ class Commits:
         added: Collection[bytes] = (),
         relies_on: Sequence[str] = (),
     ) -> bool:
-        """1. Store `writes`, the stays, the revision and the event together. 2. Publish. 3. Forget the event.
-
-        A crash after 1 leaves the event in the outbox, and the replay publishes it. Returns False, with
-        nothing changed, if another writer came between or a key in `relies_on` has expired.
-        """
-        user, change = head.user, None
-        account, outbox = keys.account(user), keys.outbox(user)
-        if head.published:
-            writes += (("HDEL", outbox, revision) for revision in head.published)
-        if removed or added:
-            head.revision += 1
-            removed, added = in_time_order(removed), in_time_order(added)
-            change = await describe(self._histories, user, head.revision, removed=removed, added=added)
-            head.outbox[head.revision] = _encoded(change)
-            writes += stay_writes(change, removed=removed, added=added)
-            writes.append(("HSET", outbox, head.revision, head.outbox[head.revision]))
-        stamp = self._writer + next(self._writes).to_bytes(6)
-        writes.append(("HSET", account, "writes", stamp, "revision", head.revision))
-        if not await self._database.write_if(account, "writes", head.stamp, writes, relies_on):  # 1
+        """Drafts and stores one change, and says whether that succeeded."""
+        recut = None
+        if (removed or added) and not merely_grew(removed, added):
+            recut = await recut_trips(self._histories, head.user, removed, added)
+        draft = self.draft(head, writes, removed=removed, added=added, relies_on=relies_on, recut=recut)
+        if await self.store([draft]) == [False]:
             return False
-        head.stamp, head.published = stamp, []
-        if change and change.recut:
-            _count(change)
+        if draft.change and recut:
+            _count(draft.change, recut)
         # A stay that grew will grow again, so its small event is forgotten with the next write.
-        await self.publish(head, forget_now=not (change and change.recut is None))
+        if recut or not draft.change:
+            await self._forget_published(head)
         return True
 
-    async def publish(self, head: Head, *, forget_now: bool = True) -> None:
-        if revisions := sorted(head.outbox):
-            await self._send_changes(head.user, [head.outbox.pop(revision) for revision in revisions])  # 2
-            if forget_now:
-                await self._database.call("HDEL", keys.outbox(head.user), *revisions)  # 3
-            else:
-                head.published = revisions
+    def draft(
+        self,
+        head: Head,
+        writes: list[Command],
+        *,
+        removed: Collection[bytes],
+        added: Collection[bytes],
+        relies_on: Sequence[str],
+        recut: Recut | None = None,
+    ) -> Draft:
+        """Adds the stays, the revision and the event to `writes`."""
+        account, outbox, change = keys.account(head.user), keys.outbox(head.user), None
+        if removed or added:
+            head.revision += 1
+            change, stay_writes = describe(head.user, head.revision, removed, added, recut)
+            head.outbox[head.revision] = event = _encoded(change)
+            writes += stay_writes
+            writes.append(("HSET", outbox, head.revision, event))
+        for revision in head.published:
+            writes.append(("HDEL", outbox, revision))
+        expected, head.stamp, head.published = head.stamp, self._writer + next(self._writes).to_bytes(6), []
+        writes.append(("HSET", account, "writes", head.stamp, "revision", head.revision))
+        return Draft(head, Guarded(account, "writes", expected, writes, relies_on), change)
+
+    async def store(self, drafts: Sequence[Draft]) -> list[bool]:
+        """Stores each draft whole, and then publishes. A crash in between leaves the event in the outbox.
+
+        A draft gives False, with nothing changed, if another writer came between or a key that it relies on
+        has expired.
+        """
+        outcomes = await self._database.write_each([draft.guarded for draft in drafts])
+        await self._publish([draft.head for draft in compress(drafts, outcomes)])
+        return outcomes
+
+    async def empty_outbox(self, head: Head) -> None:
+        await self._publish([head])
+        await self._forget_published(head)
+
+    async def _publish(self, heads: Sequence[Head]) -> None:
+        events = []
+        for head in heads:
+            head.published = sorted(head.outbox)
+            for revision in head.published:
+                events.append((head.user, head.outbox.pop(revision)))
+        if events:
+            await self._send_changes(events)
+
+    async def _forget_published(self, head: Head) -> None:
+        if revisions := head.published:
+            head.published = []
+            await self._database.call("HDEL", keys.outbox(head.user), *revisions)
 
 
 def _encoded(change: TripsChanged) -> bytes:
@@ -127,7 +169,7 @@ def _encoded(change: TripsChanged) -> bytes:
     return msgspec.structs.replace(change, removed=[], added=[], recut=None, abridged=True).encode()
 
 
-def _count(change: TripsChanged) -> None:
+def _count(change: TripsChanged, recut: Recut) -> None:
     begun = {stay.arrived for stay in change.added} - {stay.arrived for stay in change.removed}
     metrics.STAYS_FOUND.inc(len(begun))
-    metrics.TRIPS_FOUND.inc(sum(trip.started in begun for trip in change.recut.trips) if change.recut else 0)
+    metrics.TRIPS_FOUND.inc(sum(trip.started in begun for trip in recut.trips))

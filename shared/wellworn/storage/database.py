@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgpack
 from redis.asyncio import Redis, RedisCluster
@@ -21,16 +21,21 @@ Command = tuple[Argument, ...]  # a command's name, its key, and its other argum
 
 _FAILURES = (RedisError, RedisClusterException, OSError)
 _TIMEOUT_S = 5
+_GUARDED_PER_SCRIPT = 64  # Redis serves nobody else while a script runs
 _CLUSTER = "+cluster"  # as in redis+cluster://host:port
 
 _COMPARE_AND_SET = """
-local field, expected, existing, writes = unpack(cmsgpack.unpack(ARGV[1]))
-if field ~= '' and redis.call('HGET', KEYS[1], field) ~= expected then return 0 end
-for key = 1, existing do
-  if redis.call('EXISTS', KEYS[key]) == 0 then return 0 end
+local function apply(key, field, expected, writes, existing)
+  if field ~= '' and redis.call('HGET', key, field) ~= expected then return 0 end
+  for _, name in ipairs(existing) do
+    if redis.call('EXISTS', name) == 0 then return 0 end
+  end
+  for _, write in ipairs(writes) do redis.call(unpack(write)) end
+  return 1
 end
-for _, write in ipairs(writes) do redis.call(unpack(write)) end
-return 1
+local applied = {}
+for number, guarded in ipairs(cmsgpack.unpack(ARGV[1])) do applied[number] = apply(unpack(guarded)) end
+return applied
 """
 _READ_EACH = """
 local rows = {}
@@ -40,6 +45,19 @@ return rows
 # One argument in place of dozens, each of which costs redis-py a microsecond. Redis's own decoder
 # knows only MessagePack's older string type, which msgspec does not write.
 _PACKER = msgpack.Packer(use_bin_type=False)
+
+
+class Guarded(NamedTuple):
+    """All of `writes` if a hash's field is as expected and no `existing` key is gone, else none.
+
+    All keys must share a hash tag, and a command may have some thousands of arguments at most.
+    """
+
+    key: str
+    field: str
+    expected: str | bytes
+    writes: Sequence[Command]
+    existing: Sequence[str]
 
 
 class Database:
@@ -92,19 +110,27 @@ class Database:
         writes: Sequence[Command],
         existing: Sequence[str] = (),
     ) -> bool:
-        """Runs all of `writes` if a hash's field is as expected and no `existing` key is gone, else none.
-
-        All keys must share a hash tag, and a command may have some thousands of arguments at most.
-        """
-        names: dict[Argument, None] = dict.fromkeys([key, *existing])
+        """Whether it was written: see `Guarded`."""
         expected = expected if isinstance(expected, bytes) else str(expected)
-        packed = _PACKER.pack((field, expected, len(names), writes))
-        names |= {write[1]: None for write in writes}
-        return bool(await self.call("EVAL", _COMPARE_AND_SET, len(names), *names, packed))
+        (written,) = await self.write_each([Guarded(key, field, expected, writes, existing)])
+        return written
 
     async def write_while(self, key: str, writes: Sequence[Command]) -> bool:
         """Runs all of `writes` if `key` exists, else none."""
-        return await self.write_if(key, "", "", writes)
+        return await self.write_if(key, "", "", writes, [key])
+
+    async def write_each(self, guarded: Sequence[Guarded]) -> list[bool]:
+        """Whether each was written. They share a script unless a cluster keeps them on different nodes."""
+        scripts: list[Command] = []
+        if isinstance(self._redis, RedisCluster):
+            for each in guarded:
+                names = dict.fromkeys([each.key, *each.existing, *(write[1] for write in each.writes)])
+                scripts.append(("EVAL", _COMPARE_AND_SET, len(names), *names, _PACKER.pack([each])))
+        else:
+            for start in range(0, len(guarded), _GUARDED_PER_SCRIPT):
+                packed = _PACKER.pack(guarded[start : start + _GUARDED_PER_SCRIPT])
+                scripts.append(("EVAL", _COMPARE_AND_SET, 0, packed))
+        return [bool(written) for reply in await self.call_all(scripts) for written in reply]
 
     async def call_everywhere(self, *command: Argument) -> list[Any]:
         """For commands without a key: one reply from each primary, always in the same order."""

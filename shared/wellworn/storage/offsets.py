@@ -1,12 +1,16 @@
 """How far the trips service has got. Kept beside the data, so that a restored Redis catches up."""
 
+from collections.abc import Sequence
+
 from wellworn.storage import keys
 from wellworn.storage.database import Database
 
 _ADVANCE = """
-local stored = tonumber(redis.call('HGET', KEYS[1], ARGV[1]) or 0)
-if stored < tonumber(ARGV[2]) then return 0 end
-if stored < tonumber(ARGV[3]) then redis.call('HSET', KEYS[1], ARGV[1], ARGV[3]) end
+for at = 1, #ARGV, 3 do
+  local stored = tonumber(redis.call('HGET', KEYS[1], ARGV[at]) or 0)
+  if stored < tonumber(ARGV[at + 1]) then return 0 end
+  if stored < tonumber(ARGV[at + 2]) then redis.call('HSET', KEYS[1], ARGV[at], ARGV[at + 2]) end
+end
 return 1
 """
 
@@ -20,11 +24,10 @@ class Offsets:
         stored = await self._database.call("HGETALL", self._key)
         return {int(partition): int(offset) for partition, offset in stored.items()}
 
-    async def advance(self, partition: int, done: range) -> bool:
-        """False, and no change, if records before `done` are not known to be processed."""
-        return bool(
-            await self._database.call("EVAL", _ADVANCE, 1, self._key, partition, done.start, done.stop)
-        )
+    async def advance(self, done: Sequence[tuple[int, range]]) -> bool:
+        """Past each (partition, offsets). False at the first whose earlier records are not known as done."""
+        bounds = (number for partition, run in done for number in (partition, run.start, run.stop))
+        return bool(await self._database.call("EVAL", _ADVANCE, 1, self._key, *bounds))
 
     async def reset(self, partition: int, offset: int) -> None:
         await self._database.call("HSET", self._key, partition, offset)

@@ -7,13 +7,15 @@ import numpy as np
 from wellworn.storage import keys
 from wellworn.storage.database import Argument, Command, Database
 from wellworn.tracking.fixes import FIX, Fixes
-from wellworn.tracking.ledger import NO_MINUTES, Day, TrackChange, without_minutes
+from wellworn.tracking.ledger import NO_MINUTES, Day, TrackChange, append_fixes, has_day, without_minutes
+from wellworn.tracking.stays import StayRules, name_key
 
 _DAY_NUMBER = np.dtype("<u2")
 _DAYS_FIELD_PREFIX = "days:"
+_NO_DAY = (None,) * len(Day._fields)
 
 
-def days_field(track: int) -> str:
+def _days_field(track: int) -> str:
     """The field of the account that lists a track's days."""
     return f"{_DAYS_FIELD_PREFIX}{track:x}"
 
@@ -45,7 +47,7 @@ class RedisTrack:
         if number in self._records:
             return
         self._records[number], self._minutes[number] = None, NO_MINUTES
-        if number in self.days:
+        if has_day(self.days, number):
             (entry, exit, last_time, *rest), minutes = await self._database.call_all(
                 [
                     ("HMGET", keys.day(self._user, self.key, number), *Day._fields),
@@ -55,6 +57,12 @@ class RedisTrack:
             self._minutes[number] = minutes or NO_MINUTES
             if last_time is not None:
                 self._records[number] = Day(entry, exit, int(last_time), *rest)
+
+    def appending(self, fixes: Fixes, rules: StayRules) -> TrackChange | None:
+        """None unless the last day is at hand, and the fixes continue it."""
+        if self.days and (last := self._records.get(self.days[-1])):
+            return append_fixes(self, last, self._minutes[self.days[-1]], fixes, rules)
+        return None
 
     def relied_on(self) -> list[str]:
         """Keys that must not have expired by the time the change is stored."""
@@ -80,14 +88,18 @@ class RedisTrack:
 
     def writes(self, change: TrackChange, *, expires_at: int | None) -> Iterator[Command]:
         """Without `expires_at`, rewritten days expire when they would have."""
-        if change.days != self.days:
+        if len(change.days) != len(self.days):
             packed_days = np.array(change.days, _DAY_NUMBER).tobytes()
-            yield "HSET", keys.account(self._user), days_field(self.key), packed_days
+            yield "HSET", keys.account(self._user), _days_field(self.key), packed_days
         for number, record in change.records.items():
-            old: Sequence[object] = self._records.get(number) or (None,) * len(record)
-            fields: Iterator[tuple[str, Argument, object]] = zip(Day._fields, record, old, strict=True)
-            if changed := [item for name, value, was in fields if value != was for item in (name, value)]:
-                yield "HSET", keys.day(self._user, self.key, number), *changed
+            write: list[Argument] = ["HSET", keys.day(self._user, self.key, number)]
+            for name, value, was in zip(
+                Day._fields, record, self._records.get(number) or _NO_DAY, strict=True
+            ):
+                if value != was:
+                    write += name, value
+            if len(write) > 2:
+                yield tuple(write)
         for number, raw in change.raw.items():
             fixes_key = keys.fixes(self._user, self.key, number)
             if expires_at is None:
@@ -109,6 +121,11 @@ class RedisTrack:
             self._expires_at = {last: expires_at}
         else:
             self._records, self._minutes, self._expires_at = {}, {}, {}
+
+
+async def track_of(database: Database, user: str, device: str) -> RedisTrack:
+    key = name_key(device)
+    return RedisTrack(database, user, key, await database.call("HGET", keys.account(user), _days_field(key)))
 
 
 async def tracks_of(database: Database, user: str) -> list[RedisTrack]:

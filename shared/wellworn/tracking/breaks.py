@@ -3,9 +3,10 @@
 import numpy as np
 
 from wellworn.arrays import Mask
-from wellworn.tracking import detector
+from wellworn.tracking.detector import Step, advance
 from wellworn.tracking.fixes import Fixes
-from wellworn.tracking.stays import OPEN, StayRules, Stays
+from wellworn.tracking.records import join_records
+from wellworn.tracking.stays import OPEN, StayRules
 
 _BREAK_LAT_E7 = np.iinfo(np.int32).max  # above any real one, so a fix of the same second replaces it
 
@@ -21,14 +22,14 @@ def with_breaks(fixes: Fixes, erased: Mask) -> Fixes:
     return kept.compress(~(erased & np.r_[False, erased[:-1]]))
 
 
-def advance_over_breaks(state: bytes, fixes: Fixes, rules: StayRules) -> tuple[bytes, Stays]:
-    """As `detector.advance`, but the track ends at each break and begins anew after it."""
+def advance_over_breaks(state: bytes, fixes: Fixes, rules: StayRules, track: int) -> Step:
+    """As `advance`, but the track ends at each break and begins anew after it."""
     closed, start = [], 0
     for stop in np.flatnonzero(is_break(fixes)).tolist():
-        state, ended = detector.advance(state, fixes[start:stop], rules)
-        cut_short = detector.unfinished(state, rules)
+        step = advance(state, fixes[start:stop], rules, track)
+        cut_short = join_records([step.unfinished])
         cut_short["flags"] &= ~np.uint8(OPEN)
-        closed += [ended, cut_short]
+        closed += [step.closed, cut_short.tobytes()]
         state, start = b"", stop + 1
-    state, ended = detector.advance(state, fixes[start:], rules)
-    return state, np.concatenate([*closed, ended])
+    step = advance(state, fixes[start:], rules, track)
+    return step._replace(closed=b"".join([*closed, step.closed]))

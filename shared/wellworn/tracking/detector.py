@@ -1,34 +1,45 @@
 """Finds the stays in one device's fixes, all at once or as they arrive."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wellworn.geo import EARTH_RADIUS_M, chord
+from wellworn.times import utc_offset_s
 from wellworn.tracking.detection.plain import plain_stays
-from wellworn.tracking.detection.stages import BLANK_MEMORY, run_stages
-from wellworn.tracking.fixes import Fixes, in_order, no_fixes
-from wellworn.tracking.stays import StayRules, Stays, no_stays, set_local_time, with_local_time
+from wellworn.tracking.detection.stages import BLANK_MEMORY, Memory, run_stages
+from wellworn.tracking.fixes import Fixes, in_order
+from wellworn.tracking.records import STAY_RECORD, join_records
+from wellworn.tracking.stays import StayRules, Stays, with_local_time
 
 _DEFAULT_RULES = StayRules()
-_NO_FIXES = no_fixes()
 
 
-def advance(state: bytes, fixes: Fixes, rules: StayRules) -> tuple[bytes, Stays]:
-    """The next state, and the stays that are now final.
+class Step(NamedTuple):
+    state: bytes
+    closed: bytes  # the packed stays that are now final
+    unfinished: bytes  # and the further ones if no more fixes ever come. One still in progress is `OPEN`.
 
-    The first state is `b""`. The fixes must be `in_order`, and later than all that went before.
+
+def advance(state: bytes, fixes: Fixes, rules: StayRules, track: int = 0) -> Step:
+    """The first state is `b""`. The fixes must be `in_order`, and later than all that went before.
+
     However they are cut into calls, the stays and the bytes of the state are the same.
     """
-    return _feed(state, fixes, rules, at_end=False) if len(fixes) else (state, no_stays())
-
-
-def unfinished(state: bytes, rules: StayRules) -> Stays:
-    """The further stays if no more fixes ever come. One that is still in progress is `OPEN`."""
-    return _feed(state, _NO_FIXES, rules, at_end=True)[1]
+    memory, closed, unfinished = run_stages(
+        state or BLANK_MEMORY,
+        _compiled_layout(fixes),
+        float(rules.radius_m),
+        rules.min_stay_s,
+        rules.max_gap_s,
+    )
+    return Step(memory.tobytes() if len(fixes) else state, _placed(closed, track), _placed(unfinished, track))
 
 
 def detect_stays(fixes: Fixes, rules: StayRules = _DEFAULT_RULES) -> Stays:
     """The stays in a whole track, whose fixes may be in any order, with noise and silence handled."""
-    return _feed(b"", in_order(fixes), rules, at_end=True)[1]
+    whole = advance(b"", in_order(fixes), rules)
+    return join_records([whole.closed, whole.unfinished])
 
 
 def detect_plain_stays(fixes: Fixes, rules: StayRules = _DEFAULT_RULES) -> Stays:
@@ -39,18 +50,20 @@ def detect_plain_stays(fixes: Fixes, rules: StayRules = _DEFAULT_RULES) -> Stays
     )
 
 
-def _feed(state: bytes, fixes: Fixes, rules: StayRules, *, at_end: bool) -> tuple[bytes, Stays]:
-    memory = np.frombuffer(bytearray(state or BLANK_MEMORY), np.uint8)
-    memory, stays = run_stages(
-        memory, _compiled_layout(fixes), float(rules.radius_m), rules.min_stay_s, rules.max_gap_s, at_end
-    )
-    if len(stays):
-        set_local_time(stays)
-    return memory.tobytes(), stays
+def _placed(stays: Memory, track: int) -> bytes:
+    """With what the compiled code cannot know: the local time and the track."""
+    placed = [
+        STAY_RECORD.pack(
+            arrived, left, lat, lon, fixes, utc_offset_s(arrived, lat=lat, lon=lon), track, 0, 0, flags
+        )
+        for arrived, left, lat, lon, fixes, _, _, _, _, flags in STAY_RECORD.iter_unpack(stays.tobytes())
+    ]
+    return b"".join(placed)
 
 
 def _compiled_layout(fixes: Fixes) -> Fixes:
     """Contiguous and read-only, since Numba would compile all over again for each other kind of array."""
-    view = np.ascontiguousarray(fixes).view()
-    view.flags.writeable = False
-    return view
+    if fixes.flags.writeable or not fixes.flags.c_contiguous:
+        fixes = np.ascontiguousarray(fixes).view()
+        fixes.flags.writeable = False
+    return fixes

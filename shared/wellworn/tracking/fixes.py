@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wellworn.arrays import Mask
 from wellworn.times import HOUR_S
 
 FIX = np.dtype([("time", "<i8"), ("lat_e7", "<i4"), ("lon_e7", "<i4"), ("accuracy_m", "<u2")])
@@ -55,35 +56,50 @@ def _pack_one(time: float, lat: float, lon: float, accuracy_m: float) -> tuple[i
 
 
 def screen_fixes(fixes: Fixes, *, now: float) -> tuple[Fixes, Counter[str]]:
-    """Sets aside, each under its first reason, the fixes that no working receiver reports."""
+    """Sets aside the fixes that no working receiver reports."""
+    if is_sound(fixes, now=now):
+        return fixes, Counter()
+    return set_aside(fixes, _faults(fixes["time"], fixes["lat_e7"], fixes["lon_e7"], now))
+
+
+def is_sound(fixes: Fixes, *, now: float) -> bool:
+    """Whether `screen_fixes` would keep them all."""
     if len(fixes) == 1:
-        at, lat_e7, lon_e7, _ = fixes.item(0)
-        if not any(_faults(at, lat_e7, lon_e7, now).values()):
-            return fixes, Counter()
-    time, lat, lon = fixes["time"], fixes["lat_e7"].astype(np.int64), fixes["lon_e7"].astype(np.int64)
-    kept = np.ones(len(fixes), dtype=bool)
-    reasons: Counter[str] = Counter()
-    for reason, faulty in _faults(time, lat, lon, now).items():
-        if count := int(np.count_nonzero(kept & faulty)):
-            reasons[reason] = count
-            kept &= ~faulty
-    return (fixes[kept] if reasons else fixes), reasons
+        time, lat_e7, lon_e7, _ = fixes.item(0)
+        return not any(_faults(time, lat_e7, lon_e7, now).values())
+    time, lat_e7, lon_e7 = (np.ascontiguousarray(fixes[name]) for name in ("time", "lat_e7", "lon_e7"))
+    return not any(map(np.count_nonzero, _faults(time, lat_e7, lon_e7, now).values()))
 
 
 def _faults(time: Any, lat_e7: Any, lon_e7: Any, now: float) -> dict[str, Any]:
     """Of columns, or of one fix's plain numbers."""
     return {
-        "impossible_position": (abs(lat_e7) > 90 * E7) | (abs(lon_e7) > 180 * E7),
+        "impossible_position": (lat_e7 < -90 * E7)
+        | (lat_e7 > 90 * E7)
+        | (lon_e7 < -180 * E7)
+        | (lon_e7 > 180 * E7),
         "null_island": (lat_e7 == 0) & (lon_e7 == 0),
         "clock_in_past": time < EARLIEST_TIME,
-        "clock_in_future": time > now + CLOCK_SLACK_S,
+        "clock_in_future": time > int(now) + CLOCK_SLACK_S,
     }
+
+
+def set_aside(rows: NDArray[np.void], faults: dict[str, Mask]) -> tuple[NDArray[np.void], Counter[str]]:
+    """The rows with no fault, and a count of the others, each under its first reason."""
+    kept = np.ones(len(rows), dtype=bool)
+    reasons: Counter[str] = Counter()
+    for reason, faulty in faults.items():
+        reasons[reason] = int(np.count_nonzero(kept & faulty))
+        kept &= ~faulty
+    return rows[kept], +reasons
 
 
 def in_order(fixes: Fixes) -> Fixes:
     """Sorted by time, one fix a second. The smallest (lat, lon) wins, so arrival order cannot matter."""
+    if len(fixes) < 2:
+        return fixes
     time = fixes["time"]
-    if len(time) < 2 or (time[1:] > time[:-1]).all():
+    if (time[1:] > time[:-1]).all():
         return fixes
     order = np.argsort(time, kind="stable")  # near-linear on runs that are sorted already
     repeats = np.diff(time[order]) == 0

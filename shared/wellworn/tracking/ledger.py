@@ -17,11 +17,11 @@ import numpy as np
 
 from wellworn.arrays import Ints, Mask
 from wellworn.times import DAY_S, MINUTE_S
-from wellworn.tracking import detector
 from wellworn.tracking.breaks import advance_over_breaks, is_break
+from wellworn.tracking.detector import advance
 from wellworn.tracking.fixes import Fixes, in_order, no_fixes
 from wellworn.tracking.records import split_records
-from wellworn.tracking.stays import StayRules, Stays
+from wellworn.tracking.stays import StayRules
 
 _MINUTES_A_DAY = DAY_S // MINUTE_S
 NO_MINUTES = bytes(_MINUTES_A_DAY // 8)
@@ -56,7 +56,7 @@ class RawWrite(NamedTuple):
     minutes: bytes
 
 
-@dataclass
+@dataclass(slots=True)
 class TrackChange:
     """Everything to store, all of it or none."""
 
@@ -74,11 +74,32 @@ async def add_fixes(track: StoredTrack, fixes: Fixes, rules: StayRules) -> Track
     return redetection.change
 
 
+def append_fixes(
+    track: StoredTrack, last: Day, minutes: bytes, fixes: Fixes, rules: StayRules
+) -> TrackChange | None:
+    """What `add_fixes` gives, with no reading, for fixes that only lengthen the `last` day. Else None."""
+    number, fixes = track.days[-1], in_order(fixes)
+    if (
+        fixes.item(0)[0] <= last.last_time
+        or _last(fixes) // DAY_S != number
+        or last.expired_minutes != NO_MINUTES
+    ):
+        return None
+    day = _continued(last, fixes, rules, track.key)
+    before, after = last.unfinished, day.closed[len(last.closed) :] + day.unfinished
+    raw = RawWrite(fixes, True, _with_minutes(minutes, fixes))
+    return TrackChange(track.days, {number: day}, {number: raw}, *_difference(before, after), len(fixes))
+
+
 async def rewrite_days(track: StoredTrack, days: dict[int, Fixes], rules: StayRules) -> TrackChange:
     """Replaces the raw fixes of retained days."""
     redetection = _Redetection(track, rules, days)
     await redetection.run(dict.fromkeys(days, no_fixes()))
     return redetection.change
+
+
+def has_day(days: Sequence[int], number: int) -> bool:
+    return bisect_left(days, number) < bisect_right(days, number)
 
 
 def split_by_day(ordered: Fixes) -> dict[int, Fixes]:
@@ -122,15 +143,15 @@ class _Redetection:
             if old is None:
                 await self._enter(number)
             following = await self._continuation(number, start.exit)
-            if following is None:
-                new = new._replace(unfinished=self._packed(detector.unfinished(new.exit, self.rules)))
-            elif new.exit != start.exit:
-                self.new_entries[following] = new.exit
-                if following not in waiting:
-                    insort(waiting, following)
+            if following is not None:
+                new = new._replace(unfinished=b"")
+                if new.exit != start.exit:
+                    self.new_entries[following] = new.exit
+                    if following not in waiting:
+                        insort(waiting, following)
             self._put(number, start, new)
         before, after = _stays_of(self._before.values()), _stays_of(self.change.records.values())
-        self.change.removed, self.change.added = before - after, after - before
+        self.change.removed, self.change.added = _difference(before, after)
 
     async def _detect(self, number: int, day: Day, entry: bytes, fresh: Fixes) -> Day | None:
         """The day with `fresh` added and starting from `entry`, or None if that changes nothing."""
@@ -143,9 +164,7 @@ class _Redetection:
             if not len(fresh):
                 return None
             await self._store_raw(number, fresh, added=len(fresh), appends=day.last_time > 0)
-            state, closed = detector.advance(day.exit, fresh, self.rules)
-            closed_so_far = day.closed + self._packed(closed)
-            return Day(entry, state, _last(fresh), closed_so_far, b"", day.expired_minutes)
+            return _continued(day, fresh, self.rules, self.track.key)
 
         stored = await self.track.fixes(number)
         if not len(stored):
@@ -163,8 +182,8 @@ class _Redetection:
         return self._rerun(day, entry, merged)
 
     def _rerun(self, day: Day, entry: bytes, fixes: Fixes) -> Day:
-        state, closed = advance_over_breaks(entry, fixes, self.rules)
-        return Day(entry, state, _last(fixes), self._packed(closed), b"", day.expired_minutes)
+        state, closed, unfinished = advance_over_breaks(entry, fixes, self.rules, self.track.key)
+        return Day(entry, state, _last(fixes), closed, unfinished, day.expired_minutes)
 
     async def _store_raw(self, number: int, fixes: Fixes, *, added: int, appends: bool) -> None:
         self.change.raw[number] = RawWrite(
@@ -191,7 +210,7 @@ class _Redetection:
         """A new day takes over the provisional stays of the day before it."""
         if (previous := await self._previous(number)) and previous[1].unfinished:
             self._put(*previous, previous[1]._replace(unfinished=b""))
-        if number not in self.change.days:
+        if not has_day(self.change.days, number):
             insort(self.change.days, number)
 
     async def _continuation(self, number: int, state: bytes) -> int | None:
@@ -208,15 +227,20 @@ class _Redetection:
         self._before.setdefault(number, old)
         self.change.records[number] = new
 
-    def _packed(self, stays: Stays) -> bytes:
-        if not len(stays):
-            return b""
-        stays["track"] = self.track.key
-        return stays.tobytes()
+
+def _continued(day: Day, fixes: Fixes, rules: StayRules, track: int) -> Day:
+    state, closed, unfinished = advance(day.exit, fixes, rules, track)
+    return Day(day.entry, state, _last(fixes), day.closed + closed, unfinished, day.expired_minutes)
 
 
-def _stays_of(days: Iterable[Day]) -> set[bytes]:
-    return {record for day in days for record in split_records(day.closed + day.unfinished)}
+def _stays_of(days: Iterable[Day]) -> bytes:
+    return b"".join(day.closed + day.unfinished for day in days)
+
+
+def _difference(before: bytes, after: bytes) -> tuple[set[bytes], set[bytes]]:
+    """Of packed stays, those that went and those that came."""
+    old, new = set(split_records(before)), set(split_records(after))
+    return old - new, new - old
 
 
 def _with_minutes(minutes: bytes, fixes: Fixes) -> bytes:
@@ -237,4 +261,5 @@ def _minute(fixes: Fixes) -> Ints:
 
 
 def _last(fixes: Fixes) -> int:
-    return int(fixes["time"].item(-1))
+    time: int = fixes.item(-1)[0]
+    return time

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from wellworn.tracking.fixes import CLOCK_SLACK_S, EARLIEST_TIME
+from wellworn.tracking.fixes import CLOCK_SLACK_S, EARLIEST_TIME, set_aside
 from wellworn.tracking.stays import CHECK_IN, Stays, has_flag
 
 # 1800. A camera with a wrong year still tells where somebody went, and in which order.
@@ -12,7 +12,7 @@ EARLIEST_CHECK_IN = -5_364_662_400
 
 
 def screen_stays(stays: Stays, *, now: float) -> tuple[Stays, Counter[str]]:
-    """Sets aside, each under its first reason, the stays that cannot have happened."""
+    """Sets aside the stays that cannot have happened."""
     faults = {
         "impossible_position": ~((np.abs(stays["lat"]) <= 90) & (np.abs(stays["lon"]) <= 180)),
         "clock_in_past": stays["arrived"]
@@ -20,9 +20,4 @@ def screen_stays(stays: Stays, *, now: float) -> tuple[Stays, Counter[str]]:
         "clock_in_future": np.maximum(stays["arrived"], stays["left"]) > now + CLOCK_SLACK_S,
         "ends_before_it_begins": stays["left"] < stays["arrived"],
     }
-    kept = np.ones(len(stays), dtype=bool)
-    reasons: Counter[str] = Counter()
-    for reason, faulty in faults.items():
-        reasons[reason] = int(np.count_nonzero(kept & faulty))
-        kept &= ~faulty
-    return stays[kept], +reasons
+    return set_aside(stays, faults)

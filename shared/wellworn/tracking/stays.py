@@ -65,14 +65,10 @@ def has_flag(stays: Stays, flag: int) -> Mask:
 def with_local_time(stays: Stays) -> Stays:
     """A copy with `utc_offset_s` looked up."""
     placed = stays.copy()
-    set_local_time(placed)
-    return placed
-
-
-def set_local_time(stays: Stays) -> None:
-    stays["utc_offset_s"] = [
+    placed["utc_offset_s"] = [
         utc_offset_s(arrived, lat=lat, lon=lon) for arrived, _, lat, lon, *_ in stays.tolist()
     ]
+    return placed
 
 
 def check_in_stays(check_ins: list[CheckIn], positions: dict[str, tuple[float, float]]) -> Stays:

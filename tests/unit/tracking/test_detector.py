@@ -11,8 +11,9 @@ from wellworn.geo import distance_m
 from wellworn.simulation import DENSE, EVERY_MINUTE, SLEEPING, SPARSE
 from wellworn.simulation.scoring import score, simulate_track
 from wellworn.times import DAY_S, HOUR_S, MINUTE_S
-from wellworn.tracking.detector import advance, detect_plain_stays, detect_stays, unfinished
+from wellworn.tracking.detector import advance, detect_plain_stays, detect_stays
 from wellworn.tracking.fixes import no_fixes, pack_fixes, screen_fixes
+from wellworn.tracking.records import join_records
 from wellworn.tracking.stays import INFERRED, OPEN, StayRules, has_flag, name_key
 from wellworn.tracking.timeline import reconcile
 
@@ -43,9 +44,13 @@ def hostile_track(seed):
 def fed_in(pieces, state=b""):
     final = []
     for piece in pieces:
-        state, stays = advance(state, piece, RULES)
+        state, stays, _ = advance(state, piece, RULES)
         final.append(stays)
-    return state, np.concatenate(final)
+    return state, join_records(final)
+
+
+def unfinished(state, rules):
+    return join_records([advance(state, no_fixes(), rules).unfinished])
 
 
 @pytest.mark.parametrize("second", [0, 37])
@@ -115,9 +120,9 @@ def test_after_every_fix_the_stays_so_far_are_those_of_the_track_so_far(seed):
     for fixes in (simulated, hostile_track(seed)):
         state, final = b"", b""
         for count in range(1, 900):
-            state, stays = advance(state, fixes[count - 1 : count], RULES)
-            final += stays.tobytes()
-            assert final + unfinished(state, RULES).tobytes() == detect_stays(fixes[:count]).tobytes()
+            state, closed, provisional = advance(state, fixes[count - 1 : count], RULES)
+            final += closed
+            assert final + provisional == detect_stays(fixes[:count]).tobytes()
 
 
 def test_the_compiled_code_reads_no_freed_memory():

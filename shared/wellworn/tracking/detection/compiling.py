@@ -18,7 +18,7 @@ _HERE = Path(__file__).parent
 _SOURCES = [*sorted(_HERE.glob("*.py")), _HERE.parent / "stays.py"]
 _DIGEST = blake2b(b"".join(path.read_bytes() for path in _SOURCES), digest_size=6).hexdigest()
 
-compiled = njit(boundscheck=True)
+compiled = njit(boundscheck=True, forceinline=True)
 inlined = njit(boundscheck=True, inline="always")
 
 

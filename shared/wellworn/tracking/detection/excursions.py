@@ -36,11 +36,13 @@ def judge_excursion(
     dwell: Dwell, centre: Point, samples: Samples, points: Floats, first: int, rules: StayRules
 ) -> tuple[Verdict, int]:
     """Reads on from `first`, and gives the verdict with the index of the sample that settled it."""
-    far_m, stride_m = FAR_IN_RADII * rules.radius_m, _STRIDE_IN_RADII * rules.radius_m
-
-    # How the excursion began.
     set_out, first_point = samples[first]["time"], row(points, first)
     first_m, first_s = apart_m(centre, first_point), set_out - dwell["left"]
+    if first_m <= rules.radius_m and first_s <= rules.max_gap_s:
+        return Verdict.STAYED, first
+
+    # How the excursion began.
+    far_m, stride_m = FAR_IN_RADII * rules.radius_m, _STRIDE_IN_RADII * rules.radius_m
     on_foot = first_m <= far_m + _BRISK_WALK_M_S * first_s
     next_door = first_m <= _NEXT_DOOR_IN_RADII * rules.radius_m
     stopped = has_stopped(dwell)
@@ -56,8 +58,6 @@ def judge_excursion(
         if sample["time"] - dwell["left"] > rules.max_gap_s:
             return Verdict.LEFT, index
         away_m = apart_m(centre, point)
-        if index == first and away_m <= rules.radius_m:
-            return Verdict.STAYED, index
         if index > first:
             step_m = apart_m(row(points, index - 1), point)
             silence_s = sample["time"] - end_of(samples[index - 1])

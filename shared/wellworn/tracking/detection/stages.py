@@ -4,16 +4,20 @@ Each decides only what no later fix can change, so stays and memory come out the
 fixes are cut into calls.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from wellworn.tracking.detection.compiling import entry_point
+from wellworn.tracking.detection.compiling import compiled, entry_point
 from wellworn.tracking.detection.dwell import DWELL
 from wellworn.tracking.detection.noise import NEIGHBOURS, denoise
 from wellworn.tracking.detection.samples import GATHERING, SAMPLE, gather
 from wellworn.tracking.detection.scan import scan
 from wellworn.tracking.fixes import Fixes
 from wellworn.tracking.stays import StayRules, Stays
+
+Memory = NDArray[np.uint8]
 
 # Each stage's record, back to back, and then the samples that are still undecided.
 _NEIGHBOURS_AT = GATHERING.itemsize
@@ -25,12 +29,35 @@ BLANK_MEMORY = bytes(_SAMPLES_AT)
 
 @entry_point
 def run_stages(
-    memory: NDArray[np.uint8], fixes: Fixes, radius_m: float, min_stay_s: int, max_gap_s: int, at_end: bool
-) -> tuple[NDArray[np.uint8], Stays]:
-    """Takes the rules as plain numbers, because Numba is slow to recognise a named tuple."""
+    state: bytes, fixes: Fixes, radius_m: float, min_stay_s: int, max_gap_s: int
+) -> tuple[Memory, Memory, Memory]:
+    """The next state, the packed stays that are now final, and those that follow if the track ends here.
+
+    Takes and gives plain numbers and bytes, because Numba is slow to convert anything else.
+    """
     rules = StayRules(radius_m, min_stay_s, max_gap_s)
+    # With a literal `False` and `True`, Numba would compile every stage twice.
+    memory, closed = _run(np.frombuffer(state, np.uint8).copy(), fixes, rules, np.bool_(False))
+    _, unfinished = _run(memory.copy(), fixes[:0], rules, np.bool_(True))
+    return memory, closed.view(np.uint8), unfinished.view(np.uint8)
+
+
+@compiled
+def _run(memory: Memory, fixes: Fixes, rules: StayRules, at_end: Any) -> tuple[Memory, Stays]:
     samples = gather(memory[:_NEIGHBOURS_AT].view(GATHERING)[0], fixes, rules, at_end)
     samples = denoise(memory[_NEIGHBOURS_AT:_DWELL_AT].view(NEIGHBOURS)[0], samples, rules, at_end)
-    samples = np.concatenate((memory[_SAMPLES_AT:], samples.view(np.uint8))).view(SAMPLE)
+    samples = _joined(memory[_SAMPLES_AT:], samples.view(np.uint8)).view(SAMPLE)
     stays, undecided = scan(memory[_DWELL_AT:_SAMPLES_AT].view(DWELL), samples, rules, at_end)
-    return np.concatenate((memory[:_SAMPLES_AT], undecided.view(np.uint8))), stays
+    return _joined(memory[:_SAMPLES_AT], undecided.view(np.uint8)), stays
+
+
+@compiled
+def _joined(first: Memory, second: Memory) -> Memory:
+    """`np.concatenate` would take a second longer to compile."""
+    whole = np.empty(len(first) + len(second), np.uint8)
+    for index in range(len(first)):
+        whole[index] = first[index]
+    rest = whole[len(first) :]
+    for index in range(len(second)):
+        rest[index] = second[index]
+    return whole
