@@ -7,7 +7,7 @@ import structlog
 
 from wellworn import metrics
 from wellworn.errors import Unavailable
-from wellworn.model import Model, build_model, unpack_model
+from wellworn.model import build_model, unpack_model
 from wellworn.storage.models import Models
 
 _LOOK_EVERY_S = 0.25
@@ -35,13 +35,15 @@ class Shelf:
             packed = await self._models.fetch(version)
             self._tried = version, state.inputs
             try:
-                self.model = await asyncio.to_thread(_ready_to_serve, packed)
+                model = unpack_model(packed)
+                if not self.model.visits:  # no ranking has run yet, so its compiled code is not loaded
+                    await asyncio.to_thread(model.guide.warm_up)
             except Exception:
                 log.exception(
                     "cannot read the published model; the last one stays in service", version=version
                 )
                 return
-            self.version = version
+            self.model, self.version = model, version
             self._report()
 
     async def follow(self) -> None:
@@ -87,9 +89,3 @@ class Shelf:
         for task, verdict in (("recommendations", validation.recommendations), ("next", validation.next)):
             for method, score in verdict.ndcg_at_10.items():
                 metrics.MODEL_SCORE.labels(task, method).set(score)
-
-
-def _ready_to_serve(packed: memoryview) -> Model:
-    model = unpack_model(packed)
-    model.guide.warm_up()
-    return model

@@ -4,8 +4,8 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from weakref import ref
 
-from wellworn.arrays import Ints
-from wellworn.mining.atlas import Atlas
+from wellworn.recommending.guide import Guide
+from wellworn.recommending.trails import Trail
 from wellworn.storage.accounts import Account
 from wellworn.storage.histories import Histories
 from wellworn.tracking.stays import Stays
@@ -13,19 +13,19 @@ from wellworn.tracking.timeline import reconcile
 from wellworn.web.threads import sized_for
 
 _KEPT_BYTES = 128 << 20
-_OVERHEAD_BYTES = 800  # of the objects around one user's arrays
+_OVERHEAD_BYTES = 1_400  # of the objects around one user's arrays
 
 
 @dataclass(slots=True)
 class _Known:
     revision: int
     timeline: Stays
-    atlas: ref[Atlas]  # that numbers the places; weak, so that a replaced model is freed
-    places: Ints
+    guide: ref[Guide]  # that numbers the places; weak, so that a replaced model is freed
+    trail: Trail
 
     @property
     def size_bytes(self) -> int:
-        return _OVERHEAD_BYTES + self.timeline.nbytes + self.places.nbytes
+        return _OVERHEAD_BYTES + self.timeline.nbytes + self.trail.size_bytes
 
 
 class Timelines:
@@ -35,19 +35,19 @@ class Timelines:
         self._histories, self._spare_bytes = histories, kept_bytes
         self._known: OrderedDict[str, _Known] = OrderedDict()
 
-    async def places_visited(self, account: Account, atlas: Atlas) -> Ints:
+    async def trail(self, account: Account, guide: Guide) -> Trail:
         known = self._known.get(account.id)
         if known is None or known.revision != account.revision:
             stays = await self._histories.stays(account.id)
             timeline = (await sized_for(len(stays), reconcile, stays)).stays
-        elif known.atlas() is atlas:
+        elif known.guide() is guide:
             self._known.move_to_end(account.id)
-            return known.places
+            return known.trail
         else:
             timeline = known.timeline
-        places = await sized_for(len(timeline), atlas.places_visited, timeline)
-        self._keep(account.id, _Known(account.revision, timeline, ref(atlas), places))
-        return places
+        trail = await sized_for(len(timeline), guide.trail_of, timeline)
+        self._keep(account.id, _Known(account.revision, timeline, ref(guide), trail))
+        return trail
 
     def _keep(self, user: str, known: _Known) -> None:
         if replaced := self._known.pop(user, None):

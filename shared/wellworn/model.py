@@ -47,8 +47,8 @@ def build_model(
     now: int = 0,
 ) -> Model:
     """`previous` lends its place ids to the places that are still there."""
-    atlas, visits = mine(travellers, catalog, previous.atlas if previous else None, rules)
-    return Model(atlas, fit(atlas, visits, rules), now, len(np.unique(visits.user)), len(visits))
+    atlas, visits, elsewhere = mine(travellers, catalog, previous.atlas if previous else None, rules)
+    return Model(atlas, fit(atlas, visits, elsewhere, rules), now, len(np.unique(visits.user)), len(visits))
 
 
 def pack_model(model: Model) -> bytes:

@@ -15,7 +15,7 @@ from wellworn.web.auth import Asker
 from wellworn.web.moments import Moment
 from wellworn_query.dependencies import TheContext
 from wellworn_query.geojson import CollectionOf, Place, Point, collection, place_feature, returns
-from wellworn_query.routes.recommendations import Visited, finest_place, history_of
+from wellworn_query.routes.recommendations import Visited, finest_place, trail_of
 
 router = APIRouter(tags=["for me"])
 
@@ -62,7 +62,7 @@ async def get_itinerary(
         stops=stops,
         minutes=minutes,
     )
-    route = plan_itinerary(model.guide, wish, await history_of(caller, visited, context, model))
+    route = plan_itinerary(model.guide, wish, await trail_of(caller, visited, context, model))
     began, length_s = int((at or datetime.now(UTC)).timestamp()), route[-1].arrival_s + route[-1].dwell_s
     if began not in _CALENDAR_S or began + length_s not in _CALENDAR_S:
         raise InvalidInput("at: the whole itinerary must fall within the years 1000 to 9999")

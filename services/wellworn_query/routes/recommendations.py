@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import numpy as np
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from wellworn.arrays import Ints
 from wellworn.errors import InvalidInput
 from wellworn.mining.places import Places
 from wellworn.model import Model
 from wellworn.recommending.guide import DEFAULT, METHOD_NAMES
+from wellworn.recommending.trails import Trail
 from wellworn.recommending.weights import Horizon
 from wellworn.web.auth import Asker, Identity
 from wellworn.web.moments import Moment
@@ -49,9 +49,9 @@ def _route_for(horizon: Horizon) -> Any:
     ) -> Response:
         """Leaves out the places in the history. Your own city comes first; a newcomer gets `/v1/places`."""
         model = context.shelf.model
-        history = await history_of(caller, visited, context, model)
+        trail = await trail_of(caller, visited, context, model)
         moment = int(at.timestamp() if at else time.time())
-        ranked = model.guide.rank(history, horizon, at=moment, area=area, method=method, limit=limit)
+        ranked = model.guide.rank(trail, horizon, at=moment, area=area, method=method, limit=limit)
         return ranked_collection(model.atlas.places, ranked)
 
     return rank
@@ -64,15 +64,15 @@ for _path, _horizon, _summary in (
     router.get(_path, **returns(CollectionOf[Point, Place]), summary=_summary)(_route_for(_horizon))
 
 
-async def history_of(caller: Identity, visited: str | None, context: Context, model: Model) -> Ints:
+async def trail_of(caller: Identity, visited: str | None, context: Context, model: Model) -> Trail:
     """The places in `visited`, or else the caller's own. The admin has none."""
     if visited is None and caller.account:
-        return await context.timelines.places_visited(caller.account, model.atlas)
-    if not visited:
-        return np.empty(0, dtype=np.int64)
-    if visited.count(",") >= MAX_VISITED:
+        return await context.timelines.trail(caller.account, model.guide)
+    ids = visited.split(",", MAX_VISITED) if visited else []
+    if len(ids) > MAX_VISITED:
         raise InvalidInput(f"visited: give at most {MAX_VISITED:,} ids; the latest matter most")
-    return np.array([finest_place(model.atlas.places, id, "visited") for id in visited.split(",")])
+    places = [finest_place(model.atlas.places, id, "visited") for id in ids]
+    return model.guide.trail_through(np.array(places, dtype=np.int64))
 
 
 def finest_place(places: Places, id: str, parameter: str) -> int:

@@ -87,9 +87,9 @@ async def _suggestions(context: Context, account: Account, stay: Stays) -> dict[
     places, place = model.atlas.places, model.atlas.locate(stay).item()
     arrived, lat, lon = stay[["arrived", "lat", "lon"]].item()
     is_known = place >= 0
-    history = await context.timelines.places_visited(account, model.atlas)
+    trail = await context.timelines.trail(account, model.guide)
     area = None if is_known else Circle(lat=lat, lon=lon, radius_m=_NEARBY_M)
-    onward = model.guide.rank(history, Horizon.NEXT, at=int(time.time()), area=area, limit=_SUGGESTIONS)
+    onward = model.guide.rank(trail, Horizon.NEXT, at=int(time.time()), area=area, limit=_SUGGESTIONS)
     sequences = top_sequences(model.atlas, start=place, limit=_SUGGESTIONS) if is_known else []
     properties = {
         "arrived": iso(arrived),

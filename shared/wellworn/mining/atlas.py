@@ -52,9 +52,8 @@ class Atlas:
         history = own_history(traveller)
         return history.visits(self.locate(history.stays), self.trip_gap_s)
 
-    def places_visited(self, timeline: Stays) -> Ints:
-        """The places of `visits_of` alone, from stays that are reconciled already, in a tenth of the time."""
-        place = self.locate(timeline)
+    def places_visited(self, timeline: Stays, place: Ints) -> Ints:
+        """The places of `visits_of` alone, from stays that are reconciled and located already."""
         rows = (place >= 0).nonzero()[0]
         place = place[rows]
         if not np.count_nonzero(place[1:] == place[:-1]):
