@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Annotated
 
 import numpy as np
@@ -20,13 +20,14 @@ from wellworn.storage.database import Database
 from wellworn.storage.devices import Devices
 from wellworn.storage.histories import Histories
 from wellworn.storage.models import Models
-from wellworn.tracking.fixes import CLOCK_SLACK_S, Fixes, no_fixes, screen_fixes
-from wellworn.tracking.screening import EARLIEST_CHECK_IN, screen_stays
+from wellworn.tracking.fixes import Fixes, no_fixes, screen_fixes
+from wellworn.tracking.screening import screen_check_ins, screen_stays
 from wellworn.tracking.stays import (
     CHECK_IN,
     INFERRED,
     READY_MADE,
     CheckIn,
+    StayRules,
     Stays,
     check_in_stays,
     has_flag,
@@ -34,20 +35,18 @@ from wellworn.tracking.stays import (
     with_local_time,
 )
 from wellworn.web.threads import sized_for
+from wellworn_ingest.quotas import Quotas
 
 MAX_DEVICE_LENGTH = 100
-MAX_STAYS = 200_000  # ten a day for 55 years. Every reader of a history is linear in it.
-UNKNOWN_PLACE = "unknown_place"
 
 # Far below Kafka's limit on a record, and small enough for a worker to buffer hundreds.
 _FIXES_PER_RECORD = 10_000
 _STAYS_PER_RECORD = 2_000
-_DEVICES_REMEMBERED = 500_000
 
 _accepted_from = cache(metrics.FIXES_ACCEPTED.labels)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Report:
     """What one device said, decoded but not yet screened."""
 
@@ -58,7 +57,7 @@ class Report:
     unusable: Counter[str] = field(default_factory=Counter)  # what could not even be decoded, by reason
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Outcome:
     accepted: int
     rejected: dict[str, int]
@@ -66,13 +65,17 @@ class Outcome:
 
 class Intake:
     def __init__(
-        self, database: Database, send: SendEntries, caught_up: Callable[[], Awaitable[None]]
+        self,
+        database: Database,
+        send: SendEntries,
+        caught_up: Callable[[], Awaitable[None]],
+        rules: StayRules,
     ) -> None:
         """`caught_up` returns once all that was sent before the call has been recorded."""
-        self._send, self.caught_up = send, caught_up
+        self._send, self.caught_up, self.rules = send, caught_up, rules
         self._catalogs, self._models = Catalogs(database), Models(database)
         self._devices, self.histories = Devices(database), Histories(database)
-        self._admitted: set[tuple[str, str]] = set()
+        self._quotas = Quotas(self._devices, self.histories)
 
     async def take(
         self, account: Account, report: Report, *, app: str, receipt: str | None = None
@@ -80,9 +83,9 @@ class Intake:
         """Returns only once what it accepts is durable; raises `Unavailable` otherwise."""
         now, device = time.time(), report.device[:MAX_DEVICE_LENGTH]
         rows = len(report.fixes) + len(report.stays) + len(report.check_ins)
-        if device and not await self._admits(account.id, device):
+        if device and not await self._quotas.admits_device(account.id, device):
             device, report = "", Report(unusable=Counter(too_many_devices=rows or 1))
-        elif rows > 1 and await self._is_full(account):
+        elif rows and not await self._quotas.admits_rows(account.id, rows):
             report = Report(unusable=Counter(history_full=rows))
         fixes, rejected = screen_fixes(report.fixes, now=now)
         if report.unusable:
@@ -93,30 +96,15 @@ class Intake:
             stays = np.concatenate([given, await self._checked_in(report.check_ins, now, rejected)])
             stays = stays[stays["arrived"].argsort()]  # so that each write touches a short span
 
-        parts = [
-            (fixes[at : at + _FIXES_PER_RECORD].tobytes(), b"")
-            for at in range(0, len(fixes), _FIXES_PER_RECORD)
-        ]
-        parts += [
-            (b"", stays[at : at + _STAYS_PER_RECORD].tobytes())
-            for at in range(0, len(stays), _STAYS_PER_RECORD)
-        ]
-        if parts:
-            await self._send(
-                [
-                    Batch(
-                        user=account.id,
-                        device=device,
-                        app=app,
-                        at=now,
-                        packed_fixes=packed_fixes,
-                        packed_stays=packed_stays,
-                        receipt=receipt,
-                    )
-                    for packed_fixes, packed_stays in parts
-                ]
-            )
-        if rejected or not parts:
+        batch = partial(Batch, user=account.id, device=device, app=app, at=now, receipt=receipt)
+        batches = []
+        for start in range(0, len(fixes), _FIXES_PER_RECORD):
+            batches.append(batch(packed_fixes=fixes[start : start + _FIXES_PER_RECORD].tobytes()))
+        for start in range(0, len(stays), _STAYS_PER_RECORD):
+            batches.append(batch(packed_stays=stays[start : start + _STAYS_PER_RECORD].tobytes()))
+        if batches:
+            await self._send(batches)
+        if rejected or not batches:
             with suppress(Unavailable):  # only a note: the sender must not retry what is already durable
                 await self._devices.note(account.id, device, app=app, at=now, rejected=rejected)
 
@@ -125,40 +113,14 @@ class Intake:
             metrics.FIXES_REJECTED.labels(app, reason).inc(count)
         return Outcome(accepted=len(fixes) + len(stays), rejected=dict(rejected))
 
-    async def _is_full(self, account: Account) -> bool:
-        with suppress(Unavailable):
-            return await self.histories.count(account.id) >= MAX_STAYS
-        return False
-
-    async def _admits(self, user: str, device: str) -> bool:
-        if (user, device) not in self._admitted:
-            with suppress(Unavailable):  # with Kafka, fixes are accepted while Redis is away
-                if not await self._devices.has_room_for(user, device):
-                    return False
-                if len(self._admitted) >= _DEVICES_REMEMBERED:
-                    self._admitted.clear()
-                self._admitted.add((user, device))
-        return True
-
     async def _checked_in(self, check_ins: Sequence[CheckIn], now: float, rejected: Counter[str]) -> Stays:
         named = list({visit.place for visit in check_ins})
         positions = {
             place.id: (place.lat, place.lon) for place in (await self._catalogs.find(named)).values()
         }
         positions |= await self._models.positions([place for place in named if place not in positions])
-        usable = []
-        for visit in check_ins:
-            until = visit.time if visit.until is None else visit.until
-            if visit.place not in positions:
-                rejected[UNKNOWN_PLACE] += 1
-            elif visit.time < EARLIEST_CHECK_IN:
-                rejected["clock_in_past"] += 1
-            elif max(visit.time, until) > now + CLOCK_SLACK_S:
-                rejected["clock_in_future"] += 1
-            elif until < visit.time:
-                rejected["ends_before_it_begins"] += 1
-            else:
-                usable.append(visit)
+        usable, reasons = screen_check_ins(check_ins, positions, now=now)
+        rejected.update(reasons)
         return await sized_for(len(usable), check_in_stays, usable, positions)
 
 

@@ -12,6 +12,7 @@ from tests.tracks import DAY, HOUR, NOON, stay, tour
 from wellworn.errors import Unavailable
 from wellworn.events import Departure
 from wellworn.geo import Circle
+from wellworn.recording.turns import Turns
 from wellworn.simulation import simulate_day
 from wellworn.simulation.phones import EVERY_MINUTE, SLEEPING, SPARSE
 from wellworn.storage.accounts import Accounts
@@ -67,6 +68,42 @@ async def test_writers_that_race_lose_nothing(phone):
 async def test_batches_that_arrive_together_share_one_write(phone):
     fixes = tour(NOON, [CAFE, MUSEUM])
     await phone.record(*(phone.batch([fix]) for fix in reversed(fixes)))
+    assert (await phone.spots(), len(phone.events)) == ([CAFE, MUSEUM], 1)
+
+
+async def test_many_phones_live_fixes_give_the_stays_and_events_of_each_alone(phone, database):
+    """Across midnight, with repeats, and with another writer that puts the recorder's memory out of date."""
+    phones = [phone, *(Phone(database) for _ in range(69))]
+    tracks = [in_order(noisy_days(seed % 5))[1200 + seed :][:330] for seed in range(len(phones))]
+    await phone.record(*(each.registration for each in phones))
+    for start in range(0, 330, 2):
+        batches = [each.batch(track[start : start + 2]) for each, track in zip(phones, tracks, strict=True)]
+        if start % 14 == 0:
+            await phone.new_recorder().record_all(batches[::3])
+        await phone.record(*batches)
+
+    for each, track in zip(phones, tracks, strict=True):
+        assert (await each.stays()).tolist() == detect_stays(track).tolist()
+        kept = [day.tobytes() async for day in Histories(database).retained_fixes(each.id, "")]
+        assert b"".join(kept) == track.tobytes()
+        revisions = {event.revision for event in phone.events if event.user == each.id}
+        assert revisions == set(range(1, (await Accounts(database).get(each.id)).revision + 1))
+
+
+async def test_a_replay_publishes_that_a_stay_grew(phone):
+    await phone.send(stay(NOON, 30, *CAFE))
+    phone.broker_is_away, batch = True, phone.batch([(NOON + 40 * 60, *CAFE)])
+    with pytest.raises(Unavailable):
+        await phone.record(batch)
+
+    phone.broker_is_away = False
+    await phone.record(batch)
+    assert [(event.revision, event.added[0].left) for event in phone.events[1:]] == [(2, NOON + 40 * 60)]
+
+
+async def test_one_users_concurrent_requests_share_a_write(phone):
+    turns = Turns(phone.recorder)
+    await asyncio.gather(*(turns.record([phone.batch([fix])]) for fix in tour(NOON, [CAFE, MUSEUM])))
     assert (await phone.spots(), len(phone.events)) == ([CAFE, MUSEUM], 1)
 
 

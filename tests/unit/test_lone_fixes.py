@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wellworn.tracking.fixes import pack_fixes, screen_fixes
+from wellworn.tracking.fixes import pack_rows, screen_fixes
 
 NOW = 1_800_000_000
 
@@ -13,9 +13,9 @@ def around(low, high):
 
 
 @given(time=around(0, 2 * NOW), lat=around(-91, 91), lon=around(-181, 181), accuracy_m=around(-1, 70_000))
-def test_a_lone_fix_is_packed_and_screened_as_one_of_two_is(**fix):
+def test_a_lone_fix_is_packed_and_screened_as_one_of_two_is(time, lat, lon, accuracy_m):
     def outcome(copies):
-        fixes, unusable = pack_fixes(**{name: [value] * copies for name, value in fix.items()})
+        fixes, unusable = pack_rows([(time, lat, lon, accuracy_m)] * copies)
         kept, rejected = screen_fixes(fixes, now=NOW)
         return set(fixes.tolist()), set(kept.tolist()), set(unusable), set(rejected)
 

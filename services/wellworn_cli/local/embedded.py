@@ -57,7 +57,7 @@ async def open_embedded(settings: Settings) -> AsyncIterator[Embedded]:
         routers = [*wellworn_ingest.routes.ROUTERS, *wellworn_query.service.ROUTERS]
         app = create_app("Wellworn", routers, ready=[database.check])
         app.state.gate = Gate(database, settings)
-        app.state.intake = Intake(database, turns.record, caught_up)
+        app.state.intake = Intake(database, turns.record, caught_up, settings.stay_rules)
         app.state.context = context = Context(database, submit, settings)
         await context.shelf.refresh()
         jobs = (builder.run(), context.shelf.follow(), Reporter(database, EMBEDDED).run())

@@ -1,7 +1,6 @@
 """Overland: batches of GeoJSON points. `current` and `trip`, beside the batch, are no part of it."""
 
 from wellworn.formats.records import GivenStay
-from wellworn.tracking.stays import StayRules
 from wellworn_ingest.apps.fields import (
     Fields,
     Unusable,
@@ -13,8 +12,6 @@ from wellworn_ingest.apps.fields import (
     parse_json,
 )
 from wellworn_ingest.apps.protocol import MAX_BATCH_BYTES, App, Heard, Message
-
-_RULES = StayRules()
 
 
 def _read(message: Message, heard: Heard) -> None:
@@ -36,8 +33,8 @@ def _read(message: Message, heard: Heard) -> None:
 def _add_visit(feature: Fields, properties: Fields, heard: Heard) -> None:
     """iOS notices visits while the app is paused. One that is over, long and precise enough is a stay."""
     arrived, left = epoch_s(properties.get("arrival_date")), epoch_s(properties.get("departure_date"))
-    is_vague = (number(properties.get("horizontal_accuracy")) or 0) > _RULES.radius_m
-    if arrived is None or left is None or is_vague or 0 <= left - arrived < _RULES.min_stay_s:
+    is_vague = (number(properties.get("horizontal_accuracy")) or 0) > heard.rules.radius_m
+    if arrived is None or left is None or is_vague or 0 <= left - arrived < heard.rules.min_stay_s:
         return
     lat, lon = map(number, _position(feature))
     if lat == lon == 0:

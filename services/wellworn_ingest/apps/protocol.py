@@ -1,12 +1,12 @@
 """What the decoders share: a message in, and one report for each device out."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from wellworn.formats.records import Collector, GivenStay
+from wellworn.tracking.stays import StayRules
 from wellworn_ingest.apps.fields import Fields, Unusable, epoch_s, first, number, parse_body, text
 from wellworn_ingest.intake import MAX_DEVICE_LENGTH, Report
 
@@ -36,8 +36,8 @@ class Message:
 class Heard:
     """What one message told, by device."""
 
-    def __init__(self, device: str, token: str) -> None:
-        self._device, self._token = device, token
+    def __init__(self, device: str, token: str, rules: StayRules) -> None:
+        self._device, self._token, self.rules = device, token, rules
         self._by_device: dict[str, Collector] = {}
 
     def name_device(self, name: object) -> None:
@@ -96,9 +96,9 @@ class App:
     max_body_bytes: int = MAX_POINT_BYTES
     identifier: Callable[[Message], str] | None = None  # a device id that may hold the token
 
-    def decode(self, message: Message, token: str) -> list[Report]:
+    def decode(self, message: Message, token: str, rules: StayRules) -> list[Report]:
         """Never raises, whatever the message holds."""
-        heard = Heard(self.name, token)
+        heard = Heard(self.name, token, rules)
         heard.name_device(first(message.query, "device", "d"))
         with heard.counting_faults():
             self.read(message, heard)
@@ -106,11 +106,11 @@ class App:
 
 
 def _report(device: str, points: Collector) -> Report:
-    report, unusable = Report(device), Counter[str]()
+    report = Report(device)
     for records in points.drain():
-        unusable += records.skipped
+        report.unusable += records.skipped
         if len(records.fixes):
-            report = replace(report, fixes=records.fixes)
+            report.fixes = records.fixes
         if len(records.stays):
-            report = replace(report, stays=records.stays)
-    return replace(report, unusable=unusable)
+            report.stays = records.stays
+    return report

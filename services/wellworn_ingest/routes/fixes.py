@@ -8,12 +8,13 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from wellworn.errors import InvalidInput
-from wellworn.tracking.fixes import pack_fixes
+from wellworn.tracking.fixes import pack_rows
+from wellworn.tracking.screening import UNKNOWN_PLACE
 from wellworn.tracking.stays import CheckIn
 from wellworn.web.auth import Sender
 from wellworn.web.bodies import MEBIBYTE, JsonBody, turn_for_body
 from wellworn.web.moments import Moment
-from wellworn_ingest.intake import MAX_DEVICE_LENGTH, UNKNOWN_PLACE, Outcome, Report, TheIntake
+from wellworn_ingest.intake import MAX_DEVICE_LENGTH, Outcome, Report, TheIntake
 
 MAX_BATCH = 100_000
 MAX_BODY_BYTES = 16 * MEBIBYTE
@@ -62,11 +63,8 @@ async def post_fixes(request: Request, account: Sender, intake: TheIntake) -> Re
     """
     async with turn_for_body(request, account.id):
         batch = await _FIXES.read(request)
-        fixes, unusable = pack_fixes(
-            time=[fix.time.timestamp() for fix in batch.fixes],
-            lat=[fix.lat for fix in batch.fixes],
-            lon=[fix.lon for fix in batch.fixes],
-            accuracy_m=[fix.accuracy_m or 0 for fix in batch.fixes],
+        fixes, unusable = pack_rows(
+            [(fix.time.timestamp(), fix.lat, fix.lon, fix.accuracy_m or 0) for fix in batch.fixes]
         )
         outcome = await intake.take(account, Report(batch.device or "", fixes, unusable=unusable), app="api")
     return Response(msgspec.json.encode(outcome), media_type="application/json")

@@ -12,6 +12,7 @@ from contextlib import suppress
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from wellworn.storage.accounts import user_of_token
+from wellworn.tracking.stays import StayRules
 from wellworn.web.auth import gate_of
 from wellworn.web.bodies import read_body, turn_for_body
 from wellworn_ingest.apps import APPS
@@ -45,7 +46,8 @@ def _receiver(app: App) -> Callable[..., Awaitable[Response]]:
         identity = await gate_of(request).identify(token, query.get("user"), sending=True)
         account = identity.required_account()
         async with turn_for_body(request, account.id):
-            for report in await _decoded(message or await _message(request, query, app), app, token):
+            message = message or await _message(request, query, app)
+            for report in await _decoded(message, app, token, intake.rules):
                 await intake.take(account, report, app=app.name)
         # A cache that answered a GET for us would swallow the point.
         headers = {"Cache-Control": "no-store"}
@@ -80,11 +82,11 @@ async def _message(request: Request, query: Mapping[str, str], app: App) -> Mess
         return Message(query, request.headers, None)
 
 
-async def _decoded(message: Message, app: App, token: str) -> list[Report]:
+async def _decoded(message: Message, app: App, token: str, rules: StayRules) -> list[Report]:
     """A long batch goes to a thread, so that other phones are served meanwhile."""
     if len(message.body or b"") > MAX_POINT_BYTES:
-        return await asyncio.to_thread(app.decode, message, token)
-    return app.decode(message, token)
+        return await asyncio.to_thread(app.decode, message, token, rules)
+    return app.decode(message, token, rules)
 
 
 for _app in APPS:

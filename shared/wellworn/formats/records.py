@@ -10,7 +10,7 @@ import numpy as np
 
 from wellworn.errors import InvalidInput
 from wellworn.formats.columns import ROLES
-from wellworn.tracking.fixes import UNKNOWN_ACCURACY, Fixes, no_fixes, pack_fixes
+from wellworn.tracking.fixes import UNKNOWN_ACCURACY, Fixes, no_fixes, pack_rows
 from wellworn.tracking.stays import READY_MADE, STAY, CheckIn, Stays, name_key, no_stays, with_local_time
 
 BATCH_FIXES = 200_000
@@ -103,7 +103,7 @@ class Collector:
         self.skipped: Counter[str] = Counter()
         self._source = source
         self._user = user
-        self._fixes: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
+        self._fixes: defaultdict[str, list[tuple[float, float, float, float]]] = defaultdict(list)
         self._stays: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
         self._held = 0
 
@@ -145,8 +145,7 @@ class Collector:
 
     def drain(self) -> Iterator[Records]:
         for device in dict.fromkeys([*self._fixes, *self._stays]):
-            time, lat, lon, accuracy_m = np.array(self._fixes.pop(device, []), np.float64).reshape(-1, 4).T
-            fixes, skipped = pack_fixes(time=time, lat=lat, lon=lon, accuracy_m=accuracy_m)
+            fixes, skipped = pack_rows(self._fixes.pop(device, []))
             stays = with_local_time(np.array(self._stays.pop(device, []), STAY))
             yield Records(self._source, self._user, device, fixes, stays, skipped=skipped)
         if self.skipped:

@@ -78,7 +78,7 @@ class StayFinder:
                 continue
             detected = [self._detect(device, batches) for device, batches in self._tracks[user].items()]
             found = np.concatenate(
-                reconcile(np.concatenate([no_stays(), *self._ready_made[user], *detected]))
+                reconcile(np.concatenate([no_stays(), *self._ready_made[user], *detected]), self._rules)
             )
             yield user, found[np.argsort(found["arrived"], kind="stable")]
 

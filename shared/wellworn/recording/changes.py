@@ -9,7 +9,7 @@ from wellworn.storage import keys
 from wellworn.storage.database import Command
 from wellworn.storage.histories import Histories
 from wellworn.tracking.records import in_time_order, join_records
-from wellworn.tracking.stays import OPEN, Stays
+from wellworn.tracking.stays import OPEN, StayRules, Stays
 from wellworn.tracking.timeline import reconcile
 from wellworn.tracking.trips import TRIP_GAP_S, trip_numbers
 
@@ -37,7 +37,7 @@ def describe(
 
 
 async def recut_trips(
-    histories: Histories, user: str, removed: Collection[bytes], added: Collection[bytes]
+    histories: Histories, user: str, removed: Collection[bytes], added: Collection[bytes], rules: StayRules
 ) -> Recut:
     """The trips near a change, reading only as much of the history as holds them whole."""
     changed = join_records([*removed, *added])
@@ -45,9 +45,8 @@ async def recut_trips(
     neighbours = 16
     while True:
         earlier, within, later = await histories.around(user, since, until, neighbours)
-        trips = _trips(
-            reconcile(join_records({*earlier, *within, *later}.difference(removed).union(added))).stays
-        )
+        stays = join_records({*earlier, *within, *later}.difference(removed).union(added))
+        trips = _trips(reconcile(stays, rules).stays)
         near = [trip for trip in trips if trip.ended >= since and trip.started <= until]
         cut_short_before = len(earlier) == neighbours and trips[0] in near
         cut_short_after = len(later) == neighbours and trips[-1] in near

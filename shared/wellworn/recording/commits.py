@@ -17,6 +17,7 @@ from wellworn.storage import keys
 from wellworn.storage.database import Command, Database, Guarded
 from wellworn.storage.histories import Histories
 from wellworn.storage.tracks import RedisTrack, track_of
+from wellworn.tracking.stays import StayRules
 
 _MAX_EVENT_BYTES = 500_000
 _HEADS_KEPT = 50_000  # about 3 kB each
@@ -44,7 +45,8 @@ class Draft(NamedTuple):
 
 
 class Commits:
-    def __init__(self, database: Database, send_changes: SendChanges) -> None:
+    def __init__(self, database: Database, send_changes: SendChanges, rules: StayRules) -> None:
+        self._rules = rules
         self._database, self._histories, self._send_changes = database, Histories(database), send_changes
         self._heads: OrderedDict[str, Head] = OrderedDict()
         self._writer, self._writes = secrets.token_bytes(6), count()
@@ -98,7 +100,7 @@ class Commits:
         """Drafts and stores one change, and says whether that succeeded."""
         recut = None
         if (removed or added) and not merely_grew(removed, added):
-            recut = await recut_trips(self._histories, head.user, removed, added)
+            recut = await recut_trips(self._histories, head.user, removed, added, self._rules)
         draft = self.draft(head, writes, removed=removed, added=added, relies_on=relies_on, recut=recut)
         if await self.store([draft]) == [False]:
             return False

@@ -36,7 +36,7 @@ _JOINED_BYTES = 50_000
 
 class Recorder:
     def __init__(self, database: Database, send_changes: SendChanges, settings: Settings) -> None:
-        self._database, self._commits = database, Commits(database, send_changes)
+        self._database, self._commits = database, Commits(database, send_changes, settings.stay_rules)
         self._accounts, self._histories, self._models = (
             Accounts(database),
             Histories(database),

@@ -5,7 +5,6 @@ import hashlib
 import re
 import secrets
 import unicodedata
-from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
@@ -53,8 +52,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
 _PROFILE = msgspec.msgpack.Decoder(Profile)
 
 
-@dataclass(frozen=True, slots=True)
-class Account:
+class Account(msgspec.Struct, frozen=True):
     id: str  # random, so that a new user with an old name inherits nothing
     revision: int  # rises whenever the user's stays change
     profile: Profile

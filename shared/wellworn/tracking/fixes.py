@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,7 @@ def pack_fixes(
     An accuracy that is missing (NaN) or not above zero is unknown.
     """
     times, lats, lons = (np.asarray(column, dtype=np.float64) for column in (time, lat, lon))
-    accuracy = np.asarray(accuracy_m, dtype=np.float64)
-    if len(times) == 1 and (lone := _pack_one(times.item(), lats.item(), lons.item(), accuracy.item())):
-        return np.array([lone], FIX), Counter()
-    accuracy = np.broadcast_to(accuracy, times.shape)
+    accuracy = np.broadcast_to(np.asarray(accuracy_m, dtype=np.float64), times.shape)
     on_earth = (np.abs(lats) <= 90) & (np.abs(lons) <= 180)
     kept = on_earth & (np.abs(times) < 2**53)
     fixes = np.empty(np.count_nonzero(kept), FIX)
@@ -48,11 +46,15 @@ def pack_fixes(
     return fixes, +reasons
 
 
-def _pack_one(time: float, lat: float, lon: float, accuracy_m: float) -> tuple[int, int, int, int] | None:
-    """Phones send one fix a request, for which NumPy's overhead would be most of the request's cost."""
-    if abs(lat) <= 90 and abs(lon) <= 180 and abs(time) < 2**53 and 0 <= accuracy_m < 2**16 - 1:
-        return math.floor(time), round(lat * E7), round(lon * E7), math.ceil(accuracy_m)
-    return None
+def pack_rows(rows: Sequence[tuple[float, float, float, float]]) -> tuple[Fixes, Counter[str]]:
+    """`pack_fixes` for rows of time, lat, lon and accuracy."""
+    if len(rows) == 1:  # as phones send them, and NumPy's overhead would be most of the request's cost
+        time, lat, lon, accuracy_m = rows[0]
+        if abs(lat) <= 90 and abs(lon) <= 180 and abs(time) < 2**53 and 0 <= accuracy_m < 2**16 - 1:
+            lone = math.floor(time), round(lat * E7), round(lon * E7), math.ceil(accuracy_m)
+            return np.array([lone], FIX), Counter()
+    times, lats, lons, accuracies_m = np.array(rows, np.float64).reshape(-1, 4).T
+    return pack_fixes(time=times, lat=lats, lon=lons, accuracy_m=accuracies_m)
 
 
 def screen_fixes(fixes: Fixes, *, now: float) -> tuple[Fixes, Counter[str]]:
@@ -84,7 +86,7 @@ def _faults(time: Any, lat_e7: Any, lon_e7: Any, now: float) -> dict[str, Any]:
     }
 
 
-def set_aside(rows: NDArray[np.void], faults: dict[str, Mask]) -> tuple[NDArray[np.void], Counter[str]]:
+def set_aside(rows: NDArray[Any], faults: dict[str, Mask]) -> tuple[NDArray[Any], Counter[str]]:
     """The rows with no fault, and a count of the others, each under its first reason."""
     kept = np.ones(len(rows), dtype=bool)
     reasons: Counter[str] = Counter()

@@ -1,23 +1,46 @@
 """Checks stays and check-ins that arrive ready-made, as `screen_fixes` checks fixes."""
 
 from collections import Counter
+from collections.abc import Container, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from wellworn.arrays import Ints, Mask
 from wellworn.tracking.fixes import CLOCK_SLACK_S, EARLIEST_TIME, set_aside
-from wellworn.tracking.stays import CHECK_IN, Stays, has_flag
+from wellworn.tracking.stays import CHECK_IN, CheckIn, Stays, has_flag
 
 # 1800. A camera with a wrong year still tells where somebody went, and in which order.
 EARLIEST_CHECK_IN = -5_364_662_400
+UNKNOWN_PLACE = "unknown_place"
 
 
 def screen_stays(stays: Stays, *, now: float) -> tuple[Stays, Counter[str]]:
     """Sets aside the stays that cannot have happened."""
-    faults = {
-        "impossible_position": ~((np.abs(stays["lat"]) <= 90) & (np.abs(stays["lon"]) <= 180)),
-        "clock_in_past": stays["arrived"]
-        < np.where(has_flag(stays, CHECK_IN), EARLIEST_CHECK_IN, EARLIEST_TIME),
-        "clock_in_future": np.maximum(stays["arrived"], stays["left"]) > now + CLOCK_SLACK_S,
-        "ends_before_it_begins": stays["left"] < stays["arrived"],
+    on_earth = (np.abs(stays["lat"]) <= 90) & (np.abs(stays["lon"]) <= 180)
+    earliest = np.where(has_flag(stays, CHECK_IN), EARLIEST_CHECK_IN, EARLIEST_TIME)
+    faults = _clock_faults(stays["arrived"], stays["left"], earliest, now)
+    return set_aside(stays, {"impossible_position": ~on_earth, **faults})
+
+
+def screen_check_ins(
+    check_ins: Sequence[CheckIn], places: Container[str], *, now: float
+) -> tuple[list[CheckIn], Counter[str]]:
+    """Sets aside the check-ins that cannot have happened, or are at none of the `places`."""
+    arrived = np.array([visit.time for visit in check_ins], float)
+    left = np.array([visit.time if visit.until is None else visit.until for visit in check_ins], float)
+    is_unknown = np.array([visit.place not in places for visit in check_ins], bool)
+    faults = {UNKNOWN_PLACE: is_unknown, **_clock_faults(arrived, left, EARLIEST_CHECK_IN, now)}
+    kept, reasons = set_aside(np.array(check_ins, object), faults)
+    return list(kept), reasons
+
+
+def _clock_faults(
+    arrived: NDArray[Any], left: NDArray[Any], earliest: int | Ints, now: float
+) -> dict[str, Mask]:
+    return {
+        "clock_in_past": arrived < earliest,
+        "clock_in_future": np.maximum(arrived, left) > now + CLOCK_SLACK_S,
+        "ends_before_it_begins": left < arrived,
     }
-    return set_aside(stays, faults)

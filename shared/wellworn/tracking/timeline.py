@@ -11,7 +11,6 @@ from wellworn.geo import chord, unit_vectors
 from wellworn.times import MINUTE_S
 from wellworn.tracking.stays import CHECK_IN, INFERRED, OPEN, STAY, StayRules, Stays, has_flag
 
-_SAME_SPOT = chord(StayRules().radius_m)
 _TOUCHING_S = 2 * MINUTE_S  # too short for an errand
 _EDGE_S = 30 * MINUTE_S  # how far two sources may differ on when a stay ended
 _MOST_AT_ONCE = 8  # devices compared at one moment, so that made-up ones cannot make the work quadratic
@@ -22,7 +21,7 @@ class Timeline(NamedTuple):
     left_behind: Stays  # of a device that lay in one spot while its owner was seen in another
 
 
-def reconcile(stays: Stays) -> Timeline:
+def reconcile(stays: Stays, rules: StayRules = StayRules()) -> Timeline:
     """A user's records, from any devices and files and in any order, as one timeline.
 
     Records of one spot that overlap or touch become one. Of two that contradict each other, one is
@@ -31,8 +30,9 @@ def reconcile(stays: Stays) -> Timeline:
     ordered = _sorted_distinct(stays)
     is_check_in = has_flag(ordered, CHECK_IN)
     spans, left_behind = ordered[~is_check_in], ordered[:0]
-    if _tangled(spans):
-        spans, left_behind = _untangle(spans)
+    same_spot = chord(rules.radius_m)
+    if _tangled(spans, same_spot):
+        spans, left_behind = _untangle(spans, same_spot)
     spans["flags"][:-1] &= ~np.uint8(OPEN)  # a later stay has ended them
     if is_check_in.any():
         spans = _sorted_distinct(np.concatenate([spans, _once_each(ordered[is_check_in])]))
@@ -56,28 +56,29 @@ def _once_each(check_ins: Stays) -> Stays:
     return ordered[np.r_[True, keys[1:] != keys[:-1]]]
 
 
-def _tangled(stays: Stays) -> bool:
+def _tangled(stays: Stays, same_spot: float) -> bool:
     gaps_s = stays["arrived"][1:] - stays["left"][:-1]
     close = np.flatnonzero(gaps_s <= _TOUCHING_S)
     if not len(close):
         return False
     before, after = unit_vectors(stays["lat"][[close, close + 1]], stays["lon"][[close, close + 1]])
-    return bool((gaps_s < 0).any() or (np.linalg.norm(after - before, axis=1) <= _SAME_SPOT).any())
+    return bool((gaps_s < 0).any() or (np.linalg.norm(after - before, axis=1) <= same_spot).any())
 
 
-def _untangle(stays: Stays) -> Timeline:
+def _untangle(stays: Stays, same_spot: float) -> Timeline:
     """Only the records that touch another go through the slow loops."""
     points = unit_vectors(stays["lat"], stays["lon"])
     touches = stays["arrived"][1:] - np.maximum.accumulate(stays["left"][:-1]) <= _TOUCHING_S
     alone = ~(np.r_[touches, False] | np.r_[False, touches])
     lost = np.zeros(len(stays), dtype=bool)
-    lost[~alone] = _contradicted(stays[~alone], points[~alone], _never_moves(stays, points)[~alone])
+    never_moves = _never_moves(stays, points, same_spot)
+    lost[~alone] = _contradicted(stays[~alone], points[~alone], never_moves[~alone], same_spot)
     to_join = ~(alone | lost)
-    settled = np.concatenate([stays[alone], _joined(stays[to_join], points[to_join])])
+    settled = np.concatenate([stays[alone], _joined(stays[to_join], points[to_join], same_spot)])
     return Timeline(settled[np.argsort(settled["arrived"], kind="stable")], stays[lost])
 
 
-def _contradicted(stays: Stays, points: Floats, never_moves: Mask) -> Mask:
+def _contradicted(stays: Stays, points: Floats, never_moves: Mask, same_spot: float) -> Mask:
     """The loser of each contradiction: the stay of a device that never moves, or else the longer."""
     arrived, left, track = (stays[field].tolist() for field in ("arrived", "left", "track"))
     lasted_s = (stays["left"] - stays["arrived"]).tolist()
@@ -87,7 +88,7 @@ def _contradicted(stays: Stays, points: Floats, never_moves: Mask) -> Mask:
     def contradict(earlier: int, later: int) -> bool:
         overlap_s = min(left[earlier], left[later]) - arrived[later]
         at_edge = overlap_s <= _EDGE_S and 2 * overlap_s < min(lasted_s[earlier], lasted_s[later])
-        return not at_edge and math.dist(spots[earlier], spots[later]) > _SAME_SPOT
+        return not at_edge and math.dist(spots[earlier], spots[later]) > same_spot
 
     lost = np.zeros(len(stays), dtype=bool)
     under_way: dict[int, int] = {}  # by track
@@ -107,9 +108,9 @@ def _contradicted(stays: Stays, points: Floats, never_moves: Mask) -> Mask:
     return lost
 
 
-def _never_moves(stays: Stays, points: Floats) -> Mask:
+def _never_moves(stays: Stays, points: Floats, same_spot: float) -> Mask:
     _, first, device = np.unique(stays["track"], return_index=True, return_inverse=True)
-    elsewhere = np.linalg.norm(points - points[first[device]], axis=1) > _SAME_SPOT
+    elsewhere = np.linalg.norm(points - points[first[device]], axis=1) > same_spot
     return np.asarray(np.bincount(device, weights=elsewhere)[device] == 0)
 
 
@@ -136,7 +137,7 @@ class _Span:
         return _Span(main.row, main.longest_s, main.spot, self.arrived, last.left, fixes, flags)
 
 
-def _joined(stays: Stays, points: Floats) -> Stays:
+def _joined(stays: Stays, points: Floats, same_spot: float) -> Stays:
     spans: list[_Span] = []
     records = stays[["arrived", "left", "fixes", "flags"]].tolist()
     for row, (spot, (arrived, left, fixes, flags)) in enumerate(zip(points.tolist(), records, strict=True)):
@@ -144,7 +145,7 @@ def _joined(stays: Stays, points: Floats) -> Stays:
         while (
             spans
             and span.arrived - spans[-1].left <= _TOUCHING_S
-            and math.dist(spans[-1].spot, span.spot) <= _SAME_SPOT
+            and math.dist(spans[-1].spot, span.spot) <= same_spot
         ):
             span = spans.pop().joined(span)
         if spans:

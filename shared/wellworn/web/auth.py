@@ -2,9 +2,9 @@
 
 import secrets
 import time
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
+import msgspec
 from fastapi import Depends, HTTPException, Query, Request
 from fastapi.requests import HTTPConnection
 from fastapi.security import HTTPBearer
@@ -13,6 +13,7 @@ from wellworn.errors import InvalidInput, Unavailable
 from wellworn.settings import Settings
 from wellworn.storage.accounts import Account, Accounts, user_of_token
 from wellworn.storage.database import Database
+from wellworn.web.headers import header
 from wellworn.web.problems import RETRY_SOON
 from wellworn.web.rates import RateLimiter
 
@@ -22,8 +23,7 @@ _TRUSTED_FOR_S = 600
 Role = Literal["admin", "full", "send", "anonymous"]
 
 
-@dataclass(frozen=True)
-class Identity:
+class Identity(msgspec.Struct, frozen=True):
     role: Role
     account: Account | None  # None for the admin acting for nobody, and for the anonymous
 
@@ -92,7 +92,7 @@ class _BearerToken(HTTPBearer):
     """The same scheme in OpenAPI, without a validated model for each request."""
 
     async def __call__(self, request: HTTPConnection) -> str | None:  # type: ignore[override]
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        scheme, _, token = (header(request.scope, b"authorization") or b"").decode("latin-1").partition(" ")
         return (token.strip() or None) if scheme.lower() == "bearer" else None
 
 

@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect
 
+from wellworn.web.headers import header
 from wellworn.web.rates import Queues
 
 MEBIBYTE = 1 << 20
@@ -27,12 +28,9 @@ def turn_for_body(request: Request, user: str) -> AbstractAsyncContextManager[No
 
 
 def _is_small(request: Request) -> bool:
-    for name, value in request.scope["headers"]:
-        if name == b"content-length":
-            return int(value) <= _SMALL_BYTES
-        if name == b"transfer-encoding":
-            return False
-    return True
+    if (length := header(request.scope, b"content-length")) is None:
+        return header(request.scope, b"transfer-encoding") is None
+    return int(length) <= _SMALL_BYTES
 
 
 async def body_chunks(request: Request, max_bytes: int) -> AsyncIterator[bytes]:
@@ -59,11 +57,14 @@ async def body_chunks(request: Request, max_bytes: int) -> AsyncIterator[bytes]:
 async def read_body(request: Request, max_bytes: int) -> bytes:
     if not _is_small(request):
         return b"".join([chunk async for chunk in body_chunks(request, max_bytes)])
-    try:
-        body = await request.body()  # the usual case, spared a timer for each chunk
-    except ClientDisconnect:
-        raise _cut_short() from None
-    if len(body) > max_bytes:
+    chunks, more = [], True
+    while more:  # the usual case, spared a timer for each chunk
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise _cut_short()
+        chunks.append(message.get("body", b""))
+        more = message.get("more_body", False)
+    if len(body := b"".join(chunks)) > max_bytes:
         raise _too_large(max_bytes)
     return body
 

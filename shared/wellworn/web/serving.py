@@ -6,11 +6,11 @@ import signal
 import socket
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import uvicorn
 from fastapi import FastAPI
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from wellworn.errors import InvalidInput
 
@@ -38,10 +38,38 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class _HeadWithBody:
+    """Uvicorn writes an answer's head and body apart, which costs both ends a system call and a packet."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self.close, self.is_closing = transport, transport.close, transport.is_closing
+        self._answer: RequestResponseCycle | None = None  # until its head is written
+        self._head = b""
+
+    def carry(self, answer: RequestResponseCycle) -> None:
+        self._answer, answer.transport = answer, cast(asyncio.Transport, self)
+
+    def write(self, data: bytes) -> None:
+        answer, self._answer = self._answer, None
+        if answer and answer.expected_content_length and answer.scope["method"] != "HEAD":
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
+
+
 class _Http(HttpToolsProtocol):
     """Uvicorn would buffer a URL and headers of any size, before any token is checked."""
 
     _head_bytes = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._writer = _HeadWithBody(transport)
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._writer.carry(cycle)
+        super()._start_asgi_task(cycle, app)
 
     def data_received(self, data: bytes) -> None:
         self._head_bytes += len(data)

@@ -16,6 +16,7 @@ from tests.unit.phones.messages import (
     owntracks,
     utc,
 )
+from wellworn.tracking.stays import StayRules
 from wellworn_ingest.apps import APPS
 from wellworn_ingest.apps.fields import MAX_POINTS, parse_query
 from wellworn_ingest.apps.protocol import MAX_DEVICES_PER_MESSAGE, Message
@@ -30,9 +31,9 @@ REASONS = {
 }
 
 
-def decode(sent, token=TOKEN):
+def decode(sent, token=TOKEN, rules=StayRules()):
     (app,) = (app for app in APPS if app.name == sent.app)
-    return app.decode(Message(parse_query(sent.query), sent.headers, sent.body), token)
+    return app.decode(Message(parse_query(sent.query), sent.headers, sent.body), token, rules)
 
 
 def told(sent):
@@ -132,6 +133,12 @@ def test_only_a_visit_that_is_over_long_and_precise_is_a_stay():
     )
     assert report.stays[["arrived", "left", "lat", "lon"]].tolist() == [(TIME, TIME + 3600, LAT, LON)]
     assert (len(report.fixes), report.unusable) == (0, {})
+
+
+def test_a_visit_is_judged_by_the_instances_own_rules():
+    visits = overland_batch(visit(TIME, TIME + 600), visit(TIME + 900, TIME + 5000, horizontal_accuracy=150))
+    (report,) = decode(visits, rules=StayRules(radius_m=100, min_stay_s=300))
+    assert report.stays["arrived"].tolist() == [TIME]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pytest
 from tests.unit.formats import samples
 from tests.unit.phones.messages import DEVICES
 from wellworn.errors import Unavailable
+from wellworn.tracking.stays import StayRules
 from wellworn.web import bodies
 from wellworn.web.app import create_app
 from wellworn.web.auth import Identity
@@ -28,7 +29,10 @@ async def client(tmp_path, monkeypatch):
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     app = create_app("ingest", [phones.router, uploads.router])
-    app.state.gate, app.state.intake = SimpleNamespace(identify=identify), SimpleNamespace(take=take)
+    app.state.gate, app.state.intake = (
+        SimpleNamespace(identify=identify),
+        SimpleNamespace(take=take, rules=StayRules()),
+    )
     transport, headers = httpx.ASGITransport(app), {"Authorization": "Bearer secret"}
     async with httpx.AsyncClient(transport=transport, base_url="http://ingest", headers=headers) as client:
         yield client

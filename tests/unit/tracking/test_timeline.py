@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wellworn.tracking.stays import CHECK_IN, OPEN, READY_MADE, STAY, has_flag, no_stays
+from wellworn.tracking.stays import CHECK_IN, OPEN, READY_MADE, STAY, StayRules, has_flag, no_stays
 from wellworn.tracking.timeline import reconcile
 
 PHONE, TABLET = 1, 2
@@ -40,6 +40,12 @@ def test_a_stay_in_two_touching_pieces_is_open_only_if_the_last_piece_is():
     going_on, _ = timeline_of(stay(1, 3, 0), stay(3.01, 4, 20, flags=OPEN))
     assert outline(ended) == outline(going_on) == [(1, 4, 0)]
     assert (ended["flags"][0], going_on["flags"][0], ended["fixes"][0]) == (0, OPEN, 20)
+
+
+def test_the_rules_say_how_far_apart_two_spots_are():
+    next_door = np.array([stay(1, 3, 0), stay(3.01, 4, 150)], STAY)
+    assert len(reconcile(next_door).stays) == 1
+    assert len(reconcile(next_door, StayRules(radius_m=50)).stays) == 2
 
 
 def test_an_errand_keeps_two_stays_at_one_spot_apart():

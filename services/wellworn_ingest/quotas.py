@@ -1,0 +1,45 @@
+"""Whether a user has room for another device, and for more stays, without a read for every fix.
+
+While Redis is away there is always room, since with Kafka fixes are accepted then.
+"""
+
+from contextlib import suppress
+
+from wellworn.errors import Unavailable
+from wellworn.storage.devices import Devices
+from wellworn.storage.histories import Histories
+
+MAX_STAYS = 200_000  # ten a day for 55 years. Every reader of a history is linear in it.
+
+_ROWS_PER_COUNT = 1_000  # also how far each further process may overshoot
+_REMEMBERED = 500_000
+
+
+class Quotas:
+    def __init__(self, devices: Devices, histories: Histories) -> None:
+        self._devices, self._histories = devices, histories
+        self._admitted: set[tuple[str, str]] = set()
+        self._rows_left: dict[str, int] = {}  # by user, until the stays are counted again
+
+    async def admits_device(self, user: str, device: str) -> bool:
+        if (user, device) not in self._admitted:
+            with suppress(Unavailable):
+                if not await self._devices.has_room_for(user, device):
+                    return False
+                if len(self._admitted) >= _REMEMBERED:
+                    self._admitted.clear()
+                self._admitted.add((user, device))
+        return True
+
+    async def admits_rows(self, user: str, rows: int) -> bool:
+        """Each fix, stay or check-in adds one stay at most."""
+        left = self._rows_left.get(user, 0)
+        if left < rows:
+            try:
+                left = min(MAX_STAYS - await self._histories.count(user), _ROWS_PER_COUNT)
+            except Unavailable:
+                return True
+            if len(self._rows_left) >= _REMEMBERED:
+                self._rows_left.clear()
+        self._rows_left[user] = left - rows
+        return left > 0

@@ -1,0 +1,12 @@
+"""Reading one header of a request."""
+
+from starlette.types import Scope
+
+
+def header(scope: Scope, name: bytes) -> bytes | None:
+    """`name` is in lower case. Starlette's own way first builds an object, on every request."""
+    headers: list[tuple[bytes, bytes]] = scope["headers"]
+    for given, value in headers:
+        if given == name:
+            return value
+    return None
