@@ -39,12 +39,12 @@ def main(geolife: Path, plot: Path | None = None) -> None:
     seconds = []
     for _ in range(5):
         started = time.process_time()
-        atlas, visits = mine(travellers)
+        atlas, visits, _ = mine(travellers)
         seconds.append(time.process_time() - started)
     print(f"mined in {median(seconds):.2f} s of CPU; {len(visits)} visits")
     print_levels(atlas)
     print_top_ten(atlas, visits)
-    unguarded, _ = mine(travellers, rules=MiningRules(min_visitors_near_homes=0))
+    unguarded, *_ = mine(travellers, rules=MiningRules(min_visitors_near_homes=0))
     print(f"places withheld near homes: {unguarded.places.finest_count - atlas.places.finest_count}")
     print("\nwith each stay that several people's files share kept once:")
     print_levels(mine(without_copies(travellers))[0])

@@ -20,6 +20,8 @@ from wellworn.recommending.quality import average_precision, ndcg, precision
 from wellworn.recommending.topics import TOPIC_METHODS, fit_topics
 from wellworn.recommending.validation import BLEND
 from wellworn.recommending.weights import Horizon
+from wellworn.tracking.stays import Stays
+from wellworn.tracking.timeline import reconcile
 
 LIST_LENGTH = 10
 TOPIC_COUNTS = (2, 5, 10, 15, 20)
@@ -36,6 +38,7 @@ class Case:
     visited: list[str]
     at: int  # the end of the last known visit: the time of a hidden one would be a hint
     chosen: set[str]
+    timeline: Stays | None = None  # the stored history, where the question is asked without `visited=`
 
 
 Ranker = Callable[[Case], list[str]]
@@ -65,7 +68,11 @@ def new_places_cases(fold: Fold) -> Iterator[Case]:
         visits = fold.guide.atlas.visits_of(earlier)
         chosen = np.setdiff1d(fold.guide.atlas.visits_of(later).place, visits.place)
         if len(chosen) and len(np.unique(visits.place)) >= _MIN_KNOWN_PLACES:
-            yield _case(fold, earlier.name, Horizon.LATER, visits, len(visits), chosen)
+            case, timeline = (
+                _case(fold, earlier.name, Horizon.LATER, visits, len(visits), chosen),
+                reconcile(earlier.stays).stays,
+            )
+            yield replace(case, at=int(timeline["left"].max()), timeline=timeline)
 
 
 def all_rankers(fold: Fold) -> dict[str, Ranker]:
@@ -89,8 +96,11 @@ def topic_rankers(fold: Fold, rules: MiningRules) -> dict[str, Ranker]:
 
 def rank(guide: Guide, method: str, case: Case) -> list[str]:
     places = guide.atlas.places
-    history = np.array([places.index(id) for id in case.visited])
-    ranked = guide.rank(history, case.horizon, at=case.at, method=method, limit=LIST_LENGTH)
+    if case.timeline is None:
+        trail = guide.trail_through(np.array([places.index(id) for id in case.visited]))
+    else:
+        trail = guide.trail_of(case.timeline)
+    ranked = guide.rank(trail, case.horizon, at=case.at, method=method, limit=LIST_LENGTH)
     return [places.ids[each.place] for each in ranked]
 
 

@@ -20,8 +20,6 @@ from wellworn.recommending.itinerary import MAX_STOPS, Wish, plan_itinerary
 
 ITINERARY_MEASURES = ("F1", "Pairs-F1")
 
-_NO_HISTORY = np.empty(0, dtype=np.int64)
-
 
 def try_itineraries(fold: Fold) -> Iterator[Trial]:
     """Chen, Ong and Xie's task: a trip of three or more places, from its ends and its length."""
@@ -46,9 +44,9 @@ def try_itineraries(fold: Fold) -> Iterator[Trial]:
 
 def plan(guide: Guide, start: str, end: str, stops: int) -> list[str]:
     """A refusal gets nothing right, not even the ends."""
-    places = guide.atlas.places
+    places, newcomer = guide.atlas.places, guide.trail_through(np.empty(0, dtype=np.int64))
     try:
-        route = plan_itinerary(guide, Wish(places.index(start), places.index(end), stops), _NO_HISTORY)
+        route = plan_itinerary(guide, Wish(places.index(start), places.index(end), stops), newcomer)
     except InvalidInput:
         return []
     return [places.ids[stop.place] for stop in route]

@@ -44,8 +44,8 @@ def train(cities: Sequence[City], splits: Sequence[Split], rules: MiningRules) -
 
 
 def _build(travellers: list[Traveller], catalog: Catalog, rules: MiningRules) -> tuple[Guide, Visits]:
-    atlas, visits = mine(travellers, catalog, None, rules)
-    guide = Guide(atlas, fit(atlas, visits, rules))
+    atlas, visits, elsewhere = mine(travellers, catalog, None, rules)
+    guide = Guide(atlas, fit(atlas, visits, elsewhere, rules))
     guide.warm_up()
     return guide, visits
 

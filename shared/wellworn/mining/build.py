@@ -1,6 +1,7 @@
 """From everybody's stays to an atlas. Every privacy rule is applied here, so that no route can forget."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,11 +19,19 @@ from wellworn.mining.profiles import busy_hours, typical_dwell_s, visitors_a_day
 from wellworn.mining.rules import MiningRules
 from wellworn.mining.sequences import join_sequences, mine_sequences
 from wellworn.mining.sites import PLACE_RADIUS_M, site_vectors
-from wellworn.mining.visits import Visits
+from wellworn.mining.visits import Elsewhere, Visits
 from wellworn.traveller import Traveller
 
 _NO_CATALOG, _DEFAULT_RULES = Catalog(), MiningRules()
 _RADIUS_STEP_M = 50.0
+
+
+class Mined(NamedTuple):
+    """Only the atlas may be published."""
+
+    atlas: Atlas
+    visits: Visits  # that it rests on
+    elsewhere: Elsewhere
 
 
 def mine(
@@ -30,10 +39,10 @@ def mine(
     catalog: Catalog = _NO_CATALOG,
     previous: Atlas | None = None,
     rules: MiningRules = _DEFAULT_RULES,
-) -> tuple[Atlas, Visits]:
-    """The atlas, and the visits that it rests on. Places keep the ids that they had in `previous`.
+) -> Mined:
+    """Places keep the ids that they had in `previous`.
 
-    The order of `travellers` changes nothing but the visits' `user`, which indexes it.
+    The order of `travellers` changes nothing but the `user` columns, which index it.
     """
     by_id = sorted(range(len(travellers)), key=lambda index: travellers[index].id)
     travellers = [travellers[index] for index in by_id]
@@ -67,7 +76,15 @@ def mine(
         trip_gap_s=rules.trip_gap_s,
         missing=None if len(visits) else f"no spot has {rules.min_visitors} visitors yet",
     )
-    return atlas, visits.with_users(np.array(by_id, dtype=np.int64))
+    given_index = np.array(by_id, dtype=np.int64)
+    return Mined(atlas, visits.with_users(given_index), _elsewhere(histories, layout.place, given_index))
+
+
+def _elsewhere(histories: Histories, place: Ints, given_index: Ints) -> Elsewhere:
+    rows = np.flatnonzero(histories.shared & (place < 0))
+    rows = rows[given_index[histories.user[rows]].argsort(kind="stable")]
+    columns = (histories.stays[field][rows] for field in ("arrived", "lat", "lon"))
+    return Elsewhere(given_index[histories.user[rows]], *columns)
 
 
 def _describe(layout: Layout, histories: Histories, levels: list[Visits], rules: MiningRules) -> Places:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wellworn.arrays import Ints
+from wellworn.arrays import Floats, Ints
 from wellworn.mining.groups import run_starts
 
 
@@ -46,3 +46,18 @@ class Visits:
             left=self.left[order],
             utc_offset_s=self.utc_offset_s[order],
         )
+
+
+@dataclass(frozen=True)
+class Elsewhere:
+    """The stays that may enter the shared model but are at no place. Sorted by user and then time."""
+
+    user: Ints
+    arrived: Ints
+    lat: Floats
+    lon: Floats
+
+    def before(self, user: int, time: int) -> slice:
+        """The rows of one user's stays that began earlier."""
+        first, end = self.user.searchsorted([user, user + 1]).tolist()
+        return slice(first, first + int(self.arrived[first:end].searchsorted(time)))

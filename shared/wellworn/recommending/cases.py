@@ -7,15 +7,16 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from wellworn.arrays import Ints, Mask
+from wellworn.arrays import Floats, Ints, Mask
 from wellworn.mining.groups import run_starts
 from wellworn.mining.places import Places
 from wellworn.mining.rules import MiningRules
-from wellworn.mining.visits import Visits
+from wellworn.mining.visits import Elsewhere, Visits
 from wellworn.recommending.counting import select
 from wellworn.recommending.evidence import Evidence, gather_evidence
 from wellworn.recommending.neighbourhoods import Neighbourhoods, among
 from wellworn.recommending.signals import read_signals
+from wellworn.recommending.trails import NO_PLACE, Trail, trail_of_stays
 from wellworn.recommending.weights import Horizon
 
 _FOLDS = 5
@@ -35,7 +36,7 @@ class Case:
 
 
 def held_out_cases(
-    visits: Visits, places: Places, neighbourhoods: Neighbourhoods, rules: MiningRules
+    visits: Visits, elsewhere: Elsewhere, places: Places, neighbourhoods: Neighbourhoods, rules: MiningRules
 ) -> dict[Horizon, list[Case]]:
     """Holds out one fifth of the travellers after another, until there are cases enough."""
     cases: dict[Horizon, list[Case]] = {horizon: [] for horizon in Horizon}
@@ -52,7 +53,9 @@ def held_out_cases(
                 if rows_left[horizon] <= 0 or len(cases[horizon]) >= _MAX_CASES:
                     break
                 for known, chosen in _choices(visits, slice(*spans[traveller]), horizon):
-                    if case := _case(horizon, traveller, visits, known, chosen, evidence, neighbourhoods):
+                    trail = _trail(visits, known, elsewhere, neighbourhoods.geography.position_m)
+                    local_time = int(visits.arrived[known.stop] + visits.utc_offset_s[known.stop])
+                    if case := _case(horizon, traveller, trail, local_time, chosen, evidence, neighbourhoods):
                         cases[horizon].append(case)
                         rows_left[horizon] -= len(case.chosen)
     return cases
@@ -84,21 +87,30 @@ def _choices(visits: Visits, own: slice, horizon: Horizon) -> Iterator[tuple[sli
             yield slice(own.start, firsts[known - 1] + 1), visits.place[firsts[known:]]
 
 
+def _trail(visits: Visits, known: slice, elsewhere: Elsewhere, position_m: Floats) -> Trail:
+    """The known visits, and the stays at no place that came before the last of them."""
+    visited, arrived = visits.place[known], visits.arrived[known]
+    between = elsewhere.before(visits.user[known.start], arrived[-1])
+    order = np.concatenate([arrived, elsewhere.arrived[between]]).argsort(kind="stable")
+    place, unused = np.full(len(order), NO_PLACE), np.zeros(len(visited))
+    place[: len(visited)] = visited
+    lat, lon = (np.concatenate([unused, each[between]])[order] for each in (elsewhere.lat, elsewhere.lon))
+    return trail_of_stays(visited, place[order], lat, lon, position_m)
+
+
 def _case(
     horizon: Horizon,
     traveller: int,
-    visits: Visits,
-    known: slice,
+    trail: Trail,
+    local_time: int,
     chosen: Ints,
     evidence: Evidence,
     neighbourhoods: Neighbourhoods,
 ) -> Case | None:
-    history = visits.place[known]
-    candidates = neighbourhoods.around(history[-1])
-    local_time = int(visits.arrived[known.stop] + visits.utc_offset_s[known.stop])
-    signals = read_signals(evidence, neighbourhoods.geography, history, local_time, candidates).signals
+    candidates = neighbourhoods.around(trail.last)
+    signals = read_signals(evidence, neighbourhoods.geography, trail, local_time, candidates)
     # A place that reaches its visitor threshold only with the held-out travellers would give them away.
-    is_open = (evidence.visitors[candidates] > 0) & ~among(candidates, history)
+    is_open = (evidence.visitors[candidates] > 0) & ~among(candidates, trail.visited)
     is_chosen = among(candidates, chosen)[is_open]
     if is_chosen.all() or not is_chosen.any():
         return None
@@ -107,8 +119,8 @@ def _case(
     weight = 1.0 if horizon is Horizon.NEXT else (min(int(is_chosen.sum()), 6) / 4) ** 2
     return Case(
         traveller,
-        neighbourhoods.city_of(history[-1]),
-        (signals - signals.mean(axis=0)).astype(np.float32),
+        neighbourhoods.city_of(trail.last),
+        signals - signals.mean(axis=0),
         is_chosen,
         weight,
     )

@@ -1,11 +1,14 @@
 """What the default recommender knows of other people: counts that each rest on several of them."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array, vstack
 from scipy.spatial import KDTree
 
 from wellworn.arrays import Floats, Ints
@@ -16,6 +19,7 @@ from wellworn.mining.rules import MiningRules
 from wellworn.mining.visits import Visits
 from wellworn.recommending.counting import (
     common_pairs,
+    compact,
     count_people_by,
     ratings_of,
     select,
@@ -24,75 +28,55 @@ from wellworn.recommending.counting import (
 from wellworn.recommending.ease import ease
 from wellworn.times import DAY_S, HOUR_S
 
-Rows = tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]  # a sparse matrix, for numba
+Rows = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]  # a sparse matrix, for numba
 
 _STEPS = range(1, 7)  # how far along a trip correlation reaches
 _RIVALS, _RIVALRY_M = 24, 500.0
 _PARTS_OF_DAY, _MONTHS, _QUARTERS = 8, 12, 4 * 200
+_PERIODS = _PARTS_OF_DAY + _MONTHS + _QUARTERS
 _MONTH_S = round(365.2425 / 12 * DAY_S)
+_Times = TypeVar("_Times", int, Ints)
+
+
+class Link(IntEnum):
+    """What ties one place to another."""
+
+    MOVES = 0  # `log1p` of the people who went straight on to it
+    SHARE = 1  # those people, as a share of the first place's visitors
+    ONWARD = 2  # `log1p` of those who went on within a trip, halved for each place in between
+    EITHER_WAY = 3  # the same in either order
+    TOGETHER = 4  # people who visited both, at any time. Districts have this link too.
+    AFFINITY = 5  # EASE
+
+
+_LINKS = len(Link)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Columns are the finest places, and so are rows unless stated."""
+    # A row for each finest place: its visitors, and `log1p` of them and of those of the places around it.
+    standing: NDArray[np.float32]
+    # Columns are the finest places. The rows of `periods_of` count visitors, and those of `row_of` follow.
+    # All is one matrix, since a compiled call pays for each array that it is given.
+    links: csr_array
 
-    visitors: Floats
-    crowding: Floats  # the visitors of the places around, fading with distance
-    moves: csr_array  # people who went straight from the row's place to the column's
-    onward: csr_array  # location correlation: the same within a trip, halved for each place in between
-    together: csr_array  # people who visited both, at any time
-    from_district: csr_array  # the same, with a row for each place of any level and entries for districts
-    affinity: csr_array  # EASE
-    by_period: csr_array  # visitors in each of `periods_of`
-
-    @cached_property
-    def standing(self) -> Floats:
-        """A row for each place: its visitors, and `log1p` of them and of its crowding."""
-        return np.column_stack([self.visitors, np.log1p(self.visitors), np.log1p(self.crowding)])
+    @property
+    def visitors(self) -> NDArray[np.float32]:
+        return self.standing[:, 0]
 
     @cached_property
-    def tables(self) -> tuple[Rows, ...]:
-        backward = csr_array(self.onward.T)
-        matrices = (
-            self.moves,
-            self.onward,
-            backward,
-            self.together,
-            self.from_district,
-            self.affinity,
-            self.by_period,
-        )
-        return tuple(rows_of(matrix) for matrix in matrices)
+    def rows(self) -> Rows:
+        return self.links.indptr, self.links.indices, self.links.data
 
 
-def gather_evidence(visits: Visits, places: Places, rules: MiningRules) -> Evidence:
-    size = places.finest_count
-    visitors = count_people(visits.place, visits.user, size)
-    visitors[visitors < rules.min_visitors] = 0
-    visits = select(visits, visitors[visits.place] > 0)
-    ratings = ratings_of(visits, size)
-    shared = shared_visitors(ratings)
-    periods = periods_of(visits.arrived + visits.utc_offset_s)
-    return Evidence(
-        visitors=visitors.astype(np.float64),
-        crowding=_crowding(places.vectors[:size], visitors),
-        moves=_onward(visits, size, _STEPS[:1], rules.min_travellers),
-        onward=_onward(visits, size, _STEPS, rules.min_travellers),
-        together=common_pairs(shared, rules.min_travellers),
-        from_district=_from_district(ratings, places, rules.min_travellers),
-        affinity=ease(shared, places.ancestors[CITY], rules.min_travellers),
-        by_period=count_people_by(
-            np.concatenate(periods),
-            np.tile(visits.place, len(periods)),
-            np.tile(visits.user, len(periods)),
-            shape=(_PARTS_OF_DAY + _MONTHS + _QUARTERS, size),
-            min_people=rules.min_visitors,
-        ),
-    )
+@njit(cache=True, inline="always")
+def row_of(link: int, place: int) -> int:
+    """A place's rows lie together, since an answer reads several of them."""
+    return _PERIODS + place * _LINKS + link
 
 
-def periods_of(local_time: Ints) -> tuple[Ints, Ints, Ints]:
-    """The rows of `by_period` for a wall clock: its three hours of the day, its month and its quarter."""
+def periods_of(local_time: _Times) -> tuple[_Times, _Times, _Times]:
+    """The rows for a wall clock: its three hours of the day, its month and its quarter."""
     months = local_time // _MONTH_S
     return (
         local_time // (3 * HOUR_S) % _PARTS_OF_DAY,
@@ -101,16 +85,64 @@ def periods_of(local_time: Ints) -> tuple[Ints, Ints, Ints]:
     )
 
 
-def rows_of(matrix: csr_array) -> Rows:
-    """Always the same types, so that numba compiles once."""
-    return (
-        np.require(matrix.indptr, np.int64, "W"),
-        np.require(matrix.indices, np.int32, "W"),
-        np.require(matrix.data, np.float32, "W"),
+@njit(cache=True)
+def most_akin(links: Rows, known: Ints, weights: Floats, place: int) -> int:
+    """The known place whose visitors this one shares most, or -1."""
+    starts, linked, amounts = links
+    akin, most = -1, 0.0
+    for index in range(len(known)):
+        row = row_of(Link.TOGETHER.value, known[index])
+        entry = starts[row] + np.searchsorted(linked[starts[row] : starts[row + 1]], place)
+        if entry < starts[row + 1] and linked[entry] == place and weights[index] * amounts[entry] > most:
+            akin, most = known[index], weights[index] * amounts[entry]
+    return akin
+
+
+def gather_evidence(visits: Visits, places: Places, rules: MiningRules) -> Evidence:
+    size, enough = places.finest_count, rules.min_travellers
+    visitors = count_people(visits.place, visits.user, size)
+    visitors[visitors < rules.min_visitors] = 0
+    visits = select(visits, visitors[visits.place] > 0)
+    ratings = ratings_of(visits, size)
+    shared = shared_visitors(ratings)
+    moves = _onward(visits, size, _STEPS[:1], enough)
+    by_link = {
+        Link.MOVES: moves.log1p(),
+        Link.SHARE: diags_array(1 / (visitors + 3)) @ moves,
+        Link.ONWARD: _onward(visits, size, _STEPS, enough).log1p(),
+        Link.EITHER_WAY: _onward(visits, size, _STEPS, enough, either_way=True).log1p(),
+        Link.TOGETHER: vstack([common_pairs(shared, enough), _from_regions(ratings, places, enough)]),
+        Link.AFFINITY: 10 * ease(shared, places.ancestors[CITY], enough),
+    }
+    crowding = _crowding(places.vectors[:size], visitors)
+    return Evidence(
+        standing=np.column_stack([visitors, np.log1p(visitors), np.log1p(crowding)]).astype(np.float32),
+        links=_joined(_by_period(visits, size, rules.min_visitors), by_link, len(places)),
+    )
+
+
+def _joined(by_period: csr_array, by_link: dict[Link, csr_array], places: int) -> csr_array:
+    tables: list[csr_array] = []
+    for link in Link:
+        tables += [by_link[link], csr_array((places - by_link[link].shape[0], by_period.shape[1]))]
+    by_place = np.arange(places * _LINKS).reshape(_LINKS, places).T.ravel()
+    stacked = vstack([by_period, *tables], format="csr")
+    return compact(stacked[np.r_[:_PERIODS, _PERIODS + by_place]]).sorted_indices()
+
+
+def _by_period(visits: Visits, size: int, min_people: int) -> csr_array:
+    periods = periods_of(visits.arrived + visits.utc_offset_s)
+    return count_people_by(
+        np.concatenate(periods),
+        np.tile(visits.place, len(periods)),
+        np.tile(visits.user, len(periods)),
+        shape=(_PERIODS, size),
+        min_people=min_people,
     )
 
 
 def _crowding(vectors: Floats, visitors: Ints) -> Floats:
+    """The visitors of the places around, fading with distance."""
     crowding, visited = np.zeros(len(visitors)), np.flatnonzero(visitors)
     if len(visited):
         apart, rivals = KDTree(vectors[visited]).query(
@@ -120,25 +152,29 @@ def _crowding(vectors: Floats, visitors: Ints) -> Floats:
     return crowding
 
 
-def _from_district(ratings: csr_array, places: Places, min_people: int) -> csr_array:
+def _from_regions(ratings: csr_array, places: Places, min_people: int) -> csr_array:
+    """A row for each region, with entries for districts: the people who visited it and the column's place."""
     size = places.finest_count
     membership = np.ones(size), (places.ancestors[DISTRICT, :size], np.arange(size))
     districts_visited = (csr_array(membership, shape=(len(places), size)) @ ratings.T).sign()
-    return common_pairs(csr_array(districts_visited @ ratings.sign()), min_people)
+    return common_pairs(csr_array(districts_visited @ ratings.sign()), min_people)[size:]
 
 
-def _onward(visits: Visits, size: int, steps: range, min_people: int) -> csr_array:
+def _onward(visits: Visits, size: int, steps: range, min_people: int, either_way: bool = False) -> csr_array:
     # Nearer steps come first, so each person counts at their most direct way between two places.
     starts = [np.flatnonzero(visits.trip[step:] == visits.trip[:-step]) for step in steps]
     earlier = np.concatenate(starts)
     later = earlier + np.repeat(steps, [len(rows) for rows in starts])
     elsewhere = visits.place[earlier] != visits.place[later]
     earlier, later = earlier[elsewhere], later[elsewhere]
-    return count_people_by(
-        visits.place[earlier],
-        visits.place[later],
+    ends = visits.place[np.stack([earlier, later])]
+    origin, destination = np.sort(ends, axis=0) if either_way else ends
+    people = count_people_by(
+        origin,
+        destination,
         visits.user[earlier],
         shape=(size, size),
         min_people=min_people,
         weights=0.5 ** (later - earlier - 1),
     )
+    return csr_array(people + people.T) if either_way else people

@@ -1,23 +1,34 @@
 """Answers one traveller's questions from a finished model."""
 
-from typing import get_args
+import math
+from typing import NamedTuple, get_args
 
 import numpy as np
+from numba import njit
 
-from wellworn.arrays import Floats, Ints, Mask
+from wellworn.arrays import Floats, Ints
 from wellworn.errors import InvalidInput
-from wellworn.geo import Area
+from wellworn.geo import Area, Circle
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.kernels import best_rows
 from wellworn.mining.queries import PlaceMethod, RankedPlace, top_places
 from wellworn.recommending.methods import METHODS, Question
-from wellworn.recommending.neighbourhoods import Neighbourhoods, among
+from wellworn.recommending.neighbourhoods import REACH_M, Neighbourhoods, among
 from wellworn.recommending.reasons import by_visitors
 from wellworn.recommending.recommender import Recommender
+from wellworn.recommending.trails import NO_PLACE, Trail, trail_of_stays, trail_through
 from wellworn.recommending.weights import Horizon
+from wellworn.tracking.stays import Stays
 
 DEFAULT = "default"
 METHOD_NAMES = (DEFAULT, *METHODS)
+
+
+class _Reach(NamedTuple):
+    centre: int
+    candidates: Ints  # the places around it
+    columns: Ints  # of the candidates that are in the area and unvisited
+    covers_area: bool  # no place in the area is left over
 
 
 class Guide:
@@ -25,7 +36,7 @@ class Guide:
 
     def __init__(self, atlas: Atlas, recommender: Recommender) -> None:
         self.atlas, self.recommender = atlas, recommender
-        self.neighbourhoods = Neighbourhoods(atlas)
+        self.neighbourhoods = Neighbourhoods(atlas, recommender.geography)
         validation = recommender.validation
         self._serving = {
             Horizon.LATER: validation.recommendations.serving,
@@ -33,18 +44,40 @@ class Guide:
         }
 
     def warm_up(self) -> None:
-        """Loads the compiled code and builds the indexes, which the first request would else wait for."""
+        """Loads the compiled code, which the first request would else wait for."""
+        trail = self.trail_through(self.atlas.visited_within(None)[:1])
         for method in METHODS:
-            self.rank(
-                np.flatnonzero(self.recommender.evidence.visitors)[:1], Horizon.NEXT, at=0, method=method
-            )
+            self.rank(trail, Horizon.NEXT, at=0, method=method)
+
+    def trail_through(self, visited: Ints) -> Trail:
+        """From finest places, oldest first."""
+        return trail_through(visited, self.neighbourhoods.geography.position_m)
+
+    def trail_of(self, timeline: Stays) -> Trail:
+        """From one person's reconciled stays, routine and private ones too: only they see the answers."""
+        place, position_m = self.atlas.locate(timeline), self.neighbourhoods.geography.position_m
+        visited = self.atlas.places_visited(timeline, place)
+        trail = trail_of_stays(visited, place, timeline["lat"], timeline["lon"], position_m)
+        if not len(place) or place[-1] != NO_PLACE:
+            return trail
+        here_m = trail.haunts[0, :3]
+        if trail.last != NO_PLACE and math.dist(position_m[trail.last], here_m) <= REACH_M:
+            return trail
+        # They have come to a city and been to none of its places yet.
+        around = self.atlas.visited_within(
+            Circle(timeline["lat"].item(-1), timeline["lon"].item(-1), REACH_M)
+        )
+        if not len(around):
+            return trail
+        nearest = around[np.linalg.norm(position_m[around] - here_m, axis=1).argmin()]
+        return trail._replace(last=NO_PLACE, centre=int(nearest))
 
     def weights_at(self, place: int, horizon: Horizon) -> Floats:
         return self.recommender.blends[horizon].in_city(self.neighbourhoods.city_of(place))
 
     def rank(
         self,
-        history: Ints,
+        trail: Trail,
         horizon: Horizon,
         *,
         at: int,
@@ -52,50 +85,43 @@ class Guide:
         method: str = DEFAULT,
         limit: int = 10,
     ) -> list[RankedPlace]:
-        """The best places that are not in `history`: finest places, oldest first.
+        """The best places that the traveller has not visited.
 
-        1. Those within reach of the last place that the method has an opinion on.
+        1. Those within reach of the trail's end that the method has an opinion on.
         2. The rest within reach, then each further city's, by visitors and with a score of 0.
         A newcomer gets the generic answer.
         """
         if method not in METHOD_NAMES:
             raise InvalidInput(f"There is no method {method[:60]!r}. Use one of: {', '.join(METHOD_NAMES)}.")
-        if not len(history):
+        if trail.centre == NO_PLACE:
             generic = method if method in get_args(PlaceMethod) else "interest"
             return top_places(self.atlas, area=area, method=generic, limit=limit)
 
-        in_area = None if area is None else self.atlas.within(area)
-        centre, candidates, is_open = self._reach(history.item(-1), in_area)
-        columns = (is_open & ~among(candidates, history)).nonzero()[0]
+        centre, candidates, columns, covers_area = self._reach(trail, area)
         ranked = []
         if len(columns):
             local_time = self.neighbourhoods.local_time(at, centre)
             geography, city = self.neighbourhoods.geography, self.neighbourhoods.city_of(centre)
             asked = Question(
-                self.atlas, self.recommender, geography, horizon, history, city, local_time, candidates
+                self.atlas, self.recommender, geography, horizon, trail, city, local_time, candidates
             )
             scores, explain = METHODS[self._serving[horizon] if method == DEFAULT else method](asked)
-            columns = columns[~np.isnan(scores[columns])]
-            best = best_rows(columns, scores, self.atlas.places.visitors.take(candidates), limit)
+            best = _best(columns, scores, candidates, self.atlas.places.visitors, limit)
             ranked = list(map(RankedPlace, candidates[best].tolist(), scores[best].tolist(), explain(best)))
-        if len(ranked) < limit:
-            ranked += self._rest(centre, area, history, ranked, limit - len(ranked))
+        if len(ranked) < limit and not (covers_area and len(ranked) == len(columns)):
+            ranked += self._rest(centre, area, trail.visited, ranked, limit - len(ranked))
         return ranked
 
-    def _reach(self, last: int, in_area: Ints | None) -> tuple[int, Ints, Mask]:
-        """A centre, the places around it, and which of them are in the area.
-
-        The centre is the last place, unless the traveller asks about somewhere out of its reach.
-        """
-        candidates = self.neighbourhoods.around(last)
-        if in_area is None:
-            return last, candidates, np.ones(len(candidates), dtype=bool)
-        is_inside = among(candidates, in_area)
-        if not len(in_area) or np.count_nonzero(is_inside):
-            return last, candidates, is_inside
-        centre = int(in_area[self.atlas.places.visitors[in_area].argmax()])
-        candidates = self.neighbourhoods.around(centre)
-        return centre, candidates, among(candidates, in_area)
+    def _reach(self, trail: Trail, area: Area | None) -> _Reach:
+        """Around the trail's centre, unless the traveller asks about somewhere out of its reach."""
+        centre, candidates = trail.centre, self.neighbourhoods.around(trail.centre)
+        in_area = candidates if area is None else self.atlas.within(area)
+        columns, inside = _open_columns(candidates, in_area, trail.visited)
+        if len(in_area) and not inside:
+            centre = int(in_area[self.atlas.places.visitors[in_area].argmax()])
+            candidates = self.neighbourhoods.around(centre)
+            columns, inside = _open_columns(candidates, in_area, trail.visited)
+        return _Reach(centre, candidates, columns, area is not None and inside == len(in_area))
 
     def _rest(
         self, centre: int, area: Area | None, history: Ints, ranked: list[RankedPlace], limit: int
@@ -104,3 +130,26 @@ class Guide:
         rest = self.neighbourhoods.outward_from(centre, area, without=taken, limit=limit)
         score = min(ranked[-1].score, 0.0) if ranked else 0.0  # Slope One can predict fewer than no visits
         return [RankedPlace(place, score, by_visitors(self.atlas.places, place)) for place in rest.tolist()]
+
+
+@njit(cache=True)
+def _open_columns(candidates: Ints, in_area: Ints, visited: Ints) -> tuple[Ints, int]:
+    """Also counts the candidates in the area, visited or not."""
+    is_inside, is_visited = among(candidates, in_area), among(candidates, visited)
+    columns, count, inside = np.empty(len(candidates), np.int64), 0, 0
+    for column in range(len(candidates)):
+        columns[count] = column
+        count += is_inside[column] and not is_visited[column]
+        inside += is_inside[column]
+    return columns[:count], inside
+
+
+@njit(cache=True)
+def _best(columns: Ints, scores: Floats, candidates: Ints, visitors: Ints, limit: int) -> Ints:
+    """Of those columns that have a score."""
+    scored, count, people = np.empty_like(columns), 0, np.empty_like(candidates)
+    for column in columns:
+        scored[count], people[column] = column, visitors[candidates[column]]
+        count += not math.isnan(scores[column])
+    best: Ints = best_rows(scored[:count], scores, people, limit)
+    return best

@@ -9,10 +9,12 @@ import numpy as np
 
 from wellworn.arrays import Floats, Ints
 from wellworn.errors import InvalidInput
+from wellworn.recommending.evidence import most_akin
 from wellworn.recommending.guide import Guide
 from wellworn.recommending.reasons import by_shared_visitors, by_visitors
 from wellworn.recommending.routing import OPEN_END, Route, chances_on_the_way
-from wellworn.recommending.signals import Reading, Signal, read_signals
+from wellworn.recommending.signals import Signal, Signals, read_signals
+from wellworn.recommending.trails import Trail
 from wellworn.recommending.travel import dwell_s
 from wellworn.recommending.weights import Horizon
 from wellworn.times import MINUTE_S
@@ -41,18 +43,18 @@ class Stop(NamedTuple):
     reason: str
 
 
-def plan_itinerary(guide: Guide, wish: Wish, history: Ints) -> list[Stop]:
-    """`history` lends its taste. Its places stay eligible: a day out may well return to a favourite."""
+def plan_itinerary(guide: Guide, wish: Wish, trail: Trail) -> list[Stop]:
+    """`trail` lends its taste. Its places stay eligible: a day out may well return to a favourite."""
     places = guide.atlas.places
     ends = np.array(list(dict.fromkeys(place for place in (wish.start, wish.end) if place is not None)))
     end = OPEN_END if wish.end is None else len(ends) - 1
-    rows = np.concatenate([ends, _shortlist(guide, ends, history, wish.stops or 0)])
+    rows = np.concatenate([ends, _shortlist(guide, ends, trail, wish.stops or 0)])
     legs_m, legs_s = guide.recommender.travel_times.between(places, rows)
     dwells_s = dwell_s(places, rows)
     route = Route(legs_m, legs_s, dwells_s, end)
     _check_possible(wish, len(rows) - len(ends), route)
 
-    taste, akin = _taste(guide, history, rows)
+    taste = _taste(guide, trail, rows)
     steps = _steps(guide, rows, taste)
     expected = _expected_stops(wish, each_s=np.mean(dwells_s + np.sum(steps * legs_s, axis=1)))
     chances = chances_on_the_way(steps, end, max(expected - len(route.stops), 1))
@@ -67,8 +69,9 @@ def plan_itinerary(guide: Guide, wish: Wish, history: Ints) -> list[Stop]:
             score, reason = 1.0, "Your end" if stops else "Your start"
         else:
             score = min(float(chances[row]), 1.0)
-            is_personal = taste[row] > _MIN_TASTE and akin[row] >= 0
-            reason = by_shared_visitors(places, akin[row]) if is_personal else by_visitors(places, place)
+            akin = most_akin(guide.recommender.evidence.rows, trail.known, trail.weights, place)
+            is_personal = taste[row] > _MIN_TASTE and akin >= 0
+            reason = by_shared_visitors(places, akin) if is_personal else by_visitors(places, place)
         is_return = bool(stops) and row == 0
         stops.append(Stop(place, clock_s, 0 if is_return else int(dwells_s[row]), score, reason))
         clock_s += stops[-1].dwell_s
@@ -117,13 +120,12 @@ def _too_long(what_takes: str, route: Route) -> InvalidInput:
     return InvalidInput(f"minutes: {what_takes} {minutes:,}, visits included; allow at least as many")
 
 
-def _shortlist(guide: Guide, ends: Ints, history: Ints, stops: int) -> Ints:
+def _shortlist(guide: Guide, ends: Ints, trail: Trail, stops: int) -> Ints:
     """The likeliest steps from the ends. Places with too few visitors only make up a number."""
     around = np.setdiff1d(np.concatenate([guide.neighbourhoods.around(end) for end in ends]), ends)
     if len(around) > _SHORTLIST:
-        weights = guide.weights_at(ends[0], Horizon.NEXT)
-        log_odds = np.mean([weights @ _reading(guide, end, around).signals for end in ends[:, None]], axis=0)
-        return around[np.argsort(-log_odds - _taste(guide, history, around)[0], kind="stable")[:_SHORTLIST]]
+        log_odds = _step_log_odds(guide, ends, around).mean(axis=0) + _taste(guide, trail, around)
+        return around[np.argsort(-log_odds, kind="stable")[:_SHORTLIST]]
     if len(around) < stops:
         unvisited = np.setdiff1d(guide.neighbourhoods.in_reach(ends[0]), np.concatenate([around, ends]))
         nearest = np.argsort(guide.neighbourhoods.apart_m(ends[0], unvisited), kind="stable")
@@ -131,22 +133,26 @@ def _shortlist(guide: Guide, ends: Ints, history: Ints, stops: int) -> Ints:
     return around
 
 
-def _taste(guide: Guide, history: Ints, rows: Ints) -> tuple[Floats, Ints]:
-    """The log odds that the history adds to each place, wherever it lies, and the known place most akin."""
-    if not len(history):
-        return np.zeros(len(rows)), np.full(len(rows), -1)
-    reading = _reading(guide, history, rows)
-    return guide.weights_at(rows[0], Horizon.LATER)[_TASTE] @ reading.signals[_TASTE], reading.akin
+def _taste(guide: Guide, trail: Trail, rows: Ints) -> Floats:
+    """The log odds that the traveller's visits add to each place, wherever it lies."""
+    if not len(trail.visited):
+        return np.zeros(len(rows))
+    return guide.weights_at(rows[0], Horizon.LATER)[_TASTE] @ _signals(guide, trail, rows)[_TASTE]
 
 
 def _steps(guide: Guide, rows: Ints, taste: Floats) -> Floats:
-    """The chance of each step, by the same weights that answer where to go next."""
-    weights = guide.weights_at(rows[0], Horizon.NEXT)
-    log_odds = np.array([weights @ _reading(guide, place, rows).signals for place in rows[:, None]]) + taste
+    """The chance of each step."""
+    log_odds = _step_log_odds(guide, rows, rows) + taste
     odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
     np.fill_diagonal(odds, 0)
     return np.asarray(odds / np.maximum(odds.sum(axis=1, keepdims=True), np.finfo(float).tiny))
 
 
-def _reading(guide: Guide, history: Ints, places: Ints) -> Reading:
-    return read_signals(guide.recommender.evidence, guide.neighbourhoods.geography, history, None, places)
+def _step_log_odds(guide: Guide, origins: Ints, places: Ints) -> Floats:
+    """A row for each origin, by the same weights that answer where to go next."""
+    signals = np.array([_signals(guide, guide.trail_through(origin), places) for origin in origins[:, None]])
+    return guide.weights_at(origins[0], Horizon.NEXT) @ signals
+
+
+def _signals(guide: Guide, trail: Trail, places: Ints) -> Signals:
+    return read_signals(guide.recommender.evidence, guide.recommender.geography, trail, None, places)

@@ -16,9 +16,10 @@ from wellworn.mining.queries import PlaceMethod, place_scores
 from wellworn.recommending.neighbourhoods import Geography
 from wellworn.recommending.reasons import by_shared_visitors, by_visitors, explain_blend
 from wellworn.recommending.recommender import Recommender
-from wellworn.recommending.signals import read_signals
+from wellworn.recommending.signals import Signals, read_signals
 from wellworn.recommending.slope_one import SLOPE_ONE_METHODS
 from wellworn.recommending.topics import TOPIC_METHODS, category_factor
+from wellworn.recommending.trails import Trail
 from wellworn.recommending.validation import BLEND
 from wellworn.recommending.weights import BASELINES, Horizon
 
@@ -29,7 +30,7 @@ class Question:
     recommender: Recommender
     geography: Geography
     horizon: Horizon
-    history: Ints  # at least one place, oldest first
+    trail: Trail  # of at least one stay
     city: int  # that is asked about
     local_time: int
     candidates: Ints  # at least one, in ascending order
@@ -42,19 +43,25 @@ class Scored(NamedTuple):
 
 def _weighted(weights: Floats, asked: Question) -> Scored:
     """The score is the chance of being chosen, among the candidates."""
-    history, candidates = asked.history, asked.candidates
-    reading = read_signals(asked.recommender.evidence, asked.geography, history, asked.local_time, candidates)
-    explain = partial(explain_blend, asked.atlas.places, reading, weights, int(history[-1]), candidates)
-    return Scored(_chances(weights @ reading.signals), explain)
+    places, evidence, geography = asked.atlas.places, asked.recommender.evidence, asked.geography
+    signals = read_signals(evidence, geography, asked.trail, asked.local_time, asked.candidates)
+    explain = partial(
+        explain_blend, places, evidence, geography, asked.trail, signals, weights, asked.candidates
+    )
+    return Scored(_chances(weights, signals), explain)
 
 
 @njit(cache=True, error_model="numpy")
-def _chances(log_odds: Floats) -> Floats:
-    odds, highest, total = np.empty(len(log_odds)), -math.inf, 0.0
-    for each in log_odds:
+def _chances(weights: Floats, signals: Signals) -> Floats:
+    odds, highest, total = np.zeros(signals.shape[1]), -math.inf, 0.0
+    for signal, weight in enumerate(weights):
+        if weight:
+            for index in range(len(odds)):
+                odds[index] += weight * signals[signal, index]
+    for each in odds:
         highest = max(highest, each)
     for index in range(len(odds)):
-        odds[index] = math.exp(log_odds[index] - highest)
+        odds[index] = math.exp(odds[index] - highest)
         total += odds[index]
     for index in range(len(odds)):
         odds[index] /= total
@@ -72,13 +79,13 @@ def _generic(method: str, asked: Question) -> Scored:
 
 
 def _slope_one(method: str, asked: Question) -> Scored:
-    visits, source = asked.recommender.slope_one[method].predict(asked.history, asked.candidates)
+    visits, source = asked.recommender.slope_one[method].predict(asked.trail.visited, asked.candidates)
     places = asked.atlas.places
     return Scored(visits, lambda columns: [by_shared_visitors(places, known) for known in source[columns]])
 
 
 def _pearson(asked: Question) -> Scored:
-    visits = asked.recommender.pearson.predict(asked.history, asked.candidates)
+    visits = asked.recommender.pearson.predict(asked.trail.visited, asked.candidates)
     return Scored(
         visits, lambda columns: ["Judged by the visits of people who share places with you"] * len(columns)
     )
@@ -86,7 +93,7 @@ def _pearson(asked: Question) -> Scored:
 
 def _topics(with_category: bool, with_time: bool, asked: Question) -> Scored:
     topics, city, candidates = asked.recommender.topics, asked.atlas.places.ancestors[CITY], asked.candidates
-    history = asked.history[city[asked.history] == asked.city]
+    history = asked.trail.visited[city[asked.trail.visited] == asked.city]
     chances = topics.predict(history, candidates) * (city[candidates] == asked.city)
     if with_category:
         chances *= category_factor(asked.geography.category, history, candidates)

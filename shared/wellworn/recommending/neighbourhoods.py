@@ -11,7 +11,7 @@ from numba import njit
 from wellworn.arrays import Floats, Ints, Mask
 from wellworn.geo import EARTH_RADIUS_M, Area, Circle
 from wellworn.mining.atlas import Atlas
-from wellworn.mining.places import CITY, DISTRICT
+from wellworn.mining.places import CITY, DISTRICT, Places
 from wellworn.times import DAY_S, zone_at
 
 REACH_M = 50_000.0
@@ -30,18 +30,22 @@ class Geography(NamedTuple):
     categories: int
 
 
+def geography_of(places: Places) -> Geography:
+    finest = places.finest_count
+    numbers: dict[str | None, int] = {None: 0}
+    category = [numbers.setdefault(name, len(numbers)) for name in places.categories[:finest]]
+    return Geography(
+        places.vectors[:finest] * EARTH_RADIUS_M,
+        places.ancestors[DISTRICT, :finest],
+        np.array(category, dtype=np.int64),
+        len(numbers),
+    )
+
+
 class Neighbourhoods:
-    def __init__(self, atlas: Atlas) -> None:
+    def __init__(self, atlas: Atlas, geography: Geography) -> None:
         self._atlas, self._places = atlas, atlas.places
-        finest = atlas.places.finest_count
-        numbers: dict[str | None, int] = {None: 0}
-        category = [numbers.setdefault(name, len(numbers)) for name in atlas.places.categories[:finest]]
-        self.geography = Geography(
-            atlas.places.vectors[:finest] * EARTH_RADIUS_M,
-            atlas.places.ancestors[DISTRICT],
-            np.array(category, dtype=np.int64),
-            len(numbers),
-        )
+        self.geography = geography
         self._around_district = lru_cache(_CACHED_DISTRICTS)(self._shortlist)
         self._zone_of = cache(self._look_up_zone)
 
@@ -50,7 +54,7 @@ class Neighbourhoods:
         return self._around_district(self._places.ancestors.item(DISTRICT, place))
 
     def city_of(self, place: int) -> int:
-        return int(self._places.ancestors[CITY, place])
+        return self._places.ancestors.item(CITY, place)
 
     def in_reach(self, place: int) -> Ints:
         """All finest places around the district of this one, in ascending order."""

@@ -25,6 +25,8 @@ class Pearson:
 
     def predict(self, history: Ints, candidates: Ints) -> Floats:
         """The visits expected at each candidate, or NaN where no similarity is defined."""
+        if not len(history):
+            return np.full(len(candidates), np.nan)
         known, ratings = np.unique(history, return_counts=True)
         entries, row, column = entries_among(self.weights, known, candidates)
         own = (ratings - ratings.mean())[row]

@@ -1,14 +1,18 @@
 """Why a place was recommended, in words that the evidence bears out."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from wellworn.arrays import Floats, Ints
-from wellworn.geo import EARTH_RADIUS_M
 from wellworn.mining.places import Places
-from wellworn.recommending.signals import Reading, Signal
+from wellworn.recommending.evidence import Evidence, most_akin
+from wellworn.recommending.neighbourhoods import Geography
+from wellworn.recommending.signals import Signal, Signals
+from wellworn.recommending.trails import NO_PLACE, Trail, squared_m
 
 _MIN_PUSH = 0.1  # in log odds; under it, the place is there for its visitors
 _DISTANCES = [Signal.CLOSE, Signal.NEXT_DOOR, Signal.SAME_QUARTER]
@@ -19,55 +23,30 @@ _TRUE_ABOVE[_DISTANCES], _TRUE_ABOVE[_UNSPOKEN] = -np.inf, np.inf
 
 
 def explain_blend(
-    places: Places, reading: Reading, weights: Floats, last: int, candidates: Ints, columns: Ints
-) -> list[str]:
-    """For each of these columns, the signal that lifted it most above the average candidate."""
-    grounds = _grounds(*reading, weights, last, candidates, columns, places.vectors)
-    return [_sentence(places, *each) for each in grounds]
-
-
-@njit(cache=True)
-def _grounds(
-    signals: Floats,
-    akin: Ints,
-    nearest: Ints,
+    places: Places,
+    evidence: Evidence,
+    geography: Geography,
+    trail: Trail,
+    signals: Signals,
     weights: Floats,
-    last: int,
     candidates: Ints,
     columns: Ints,
-    vectors: Floats,
-) -> list[tuple[int, int, int, float, int]]:
-    """What `_sentence` takes, for each column."""
-    grounds = []
-    for index, signal in enumerate(_strongest(signals, weights, columns)):
-        column = columns[index]
-        place, known = candidates[column], last
-        if signal in (Signal.NEXT_DOOR.value, Signal.SAME_QUARTER.value):
-            known = nearest[column]
-        elif signal in (Signal.TOGETHER.value, Signal.AFFINITY.value):
-            known = akin[column]
-        square = 0.0
-        for axis in range(3):
-            square += (vectors[place, axis] - vectors[known, axis]) ** 2
-        moves = round(math.expm1(signals[Signal.MOVES.value, column]))
-        grounds.append((place, signal, known, EARTH_RADIUS_M * math.sqrt(square), moves))
-    return grounds
-
-
-@njit(cache=True, fastmath={"reassoc"})  # so that the sums vectorise
-def _strongest(signals: Floats, weights: Floats, columns: Ints) -> list[int]:
-    strongest, most = [Signal.VISITORS.value] * len(columns), np.full(len(columns), _MIN_PUSH)
-    for signal in range(len(_TRUE_ABOVE)):
-        if weights[signal] <= 0 or _TRUE_ABOVE[signal] == np.inf:
-            continue
-        values, total = np.ascontiguousarray(signals[signal]), 0.0
-        for column in range(len(values)):
-            total += values[column]
-        for index, column in enumerate(columns):
-            push = weights[signal] * (values[column] - total / len(values))
-            if push > most[index] and values[column] > _TRUE_ABOVE[signal]:
-                most[index], strongest[index] = push, signal
-    return strongest
+) -> list[str]:
+    """For each of these columns, the signal that lifted it most above the average candidate."""
+    grounds = _grounds(
+        signals,
+        weights,
+        candidates,
+        columns,
+        trail.last,
+        trail.known,
+        trail.weights,
+        trail.haunts,
+        trail.haunt_places,
+        *evidence.rows,
+        geography.position_m,
+    )
+    return [_SENTENCES[signal](places, place, known, figure) for signal, place, known, figure in grounds]
 
 
 def by_visitors(places: Places, place: int) -> str:
@@ -80,37 +59,101 @@ def by_shared_visitors(places: Places, known: int) -> str:
     return f"People who visit {places.names[known] or 'one of your places'} come here too"
 
 
-def _sentence(places: Places, place: int, signal: int, known: int, apart_m: float, moves: int) -> str:
-    """`known` is the traveller's place that the signal speaks of."""
-    match signal:
-        case Signal.CLOSE:
-            return f"{_distance(apart_m)} from {places.names[known] or 'your last place'}"
-        case Signal.TOGETHER | Signal.AFFINITY:
-            return by_shared_visitors(places, known)
-        case Signal.NEXT_DOOR | Signal.SAME_QUARTER:
-            return f"{_distance(apart_m)} from {places.names[known] or 'one of your places'}"
-        case Signal.MOVES | Signal.SHARE | Signal.ONWARD | Signal.BACKWARD:
-            origin = places.names[known] or "your last place"
-            if moves:
-                return f"{_people(moves)} came straight here from {origin}"
-            return f"People visit this and {origin} on the same trip"
-        case Signal.DISTRICT:
-            return "Popular with people who visit the same districts as you"
-        case Signal.CATEGORY:
-            return f"You have been to other places of its kind: {places.categories[place]}"
-        case Signal.HOUR:
-            return "Popular at this time of day"
-        case Signal.MONTH:
-            return "Popular at this time of year"
-        case Signal.LATELY:
-            return "More popular than usual these months"
-        case _:
-            return by_visitors(places, place)
+@njit(cache=True)
+def _grounds(
+    signals: Signals,
+    weights: Floats,
+    candidates: Ints,
+    columns: Ints,
+    last: int,
+    known: Ints,
+    known_weights: Floats,
+    haunts: Floats,
+    haunt_places: Ints,
+    starts: NDArray[np.int32],
+    linked: NDArray[np.int32],
+    amounts: NDArray[np.float32],
+    position_m: Floats,
+) -> list[tuple[int, int, int, int]]:
+    """For each column: a signal, the place, the traveller's place that it speaks of, and metres or people."""
+    grounds = []
+    for index, signal in enumerate(_strongest(signals, weights, columns)):
+        place, spoken_of, figure = candidates[columns[index]], last, 0.0
+        x, y, z = position_m[place, 0], position_m[place, 1], position_m[place, 2]
+        if signal == Signal.CLOSE.value:
+            square = (
+                squared_m(haunts, 0, x, y, z) if last == NO_PLACE else squared_m(position_m, last, x, y, z)
+            )
+            figure = math.sqrt(square)
+        elif signal in (Signal.NEXT_DOOR.value, Signal.SAME_QUARTER.value):
+            nearest = 0
+            for haunt in range(1, len(haunts)):
+                if squared_m(haunts, haunt, x, y, z) < squared_m(haunts, nearest, x, y, z):
+                    nearest = haunt
+            spoken_of, figure = haunt_places[nearest], math.sqrt(squared_m(haunts, nearest, x, y, z))
+        elif signal in (Signal.TOGETHER.value, Signal.AFFINITY.value):
+            spoken_of = most_akin((starts, linked, amounts), known, known_weights, place)
+        else:
+            figure = math.expm1(float(signals[Signal.MOVES.value, columns[index]]))
+        grounds.append((signal, place, spoken_of, round(figure)))
+    return grounds
+
+
+@njit(cache=True, fastmath={"reassoc"})  # so that the sums vectorise
+def _strongest(signals: Signals, weights: Floats, columns: Ints) -> list[int]:
+    strongest, most = [Signal.VISITORS.value] * len(columns), np.full(len(columns), _MIN_PUSH)
+    for signal in range(len(_TRUE_ABOVE)):
+        if weights[signal] <= 0 or _TRUE_ABOVE[signal] == np.inf:
+            continue
+        values, total = signals[signal], np.float32(0)
+        for column in range(len(values)):
+            total += values[column]
+        for index, column in enumerate(columns):
+            push = weights[signal] * (values[column] - total / len(values))
+            if push > most[index] and values[column] > _TRUE_ABOVE[signal]:
+                most[index], strongest[index] = push, signal
+    return strongest
+
+
+def _by_closeness(places: Places, _: int, last: int, apart_m: int) -> str:
+    origin = "your last stay" if last == NO_PLACE else places.names[last] or "your last place"
+    return f"{_distance(apart_m)} from {origin}"
+
+
+def _by_nearness(places: Places, _: int, known: int, apart_m: int) -> str:
+    origin = "where you have stayed" if known == NO_PLACE else places.names[known] or "one of your places"
+    return f"{_distance(apart_m)} from {origin}"
+
+
+def _by_trips(places: Places, _: int, last: int, moves: int) -> str:
+    origin = places.names[last] or "your last place"
+    if moves:
+        return f"{_people(moves)} came straight here from {origin}"
+    return f"People visit this and {origin} on the same trip"
+
+
+# Each takes the places, the one recommended, the traveller's own that it speaks of, and a figure.
+_SENTENCES: dict[int, Callable[[Places, int, int, int], str]] = {
+    Signal.VISITORS: lambda places, place, *_: by_visitors(places, place),
+    Signal.CLOSE: _by_closeness,
+    **dict.fromkeys([Signal.NEXT_DOOR, Signal.SAME_QUARTER], _by_nearness),
+    **dict.fromkeys([Signal.MOVES, Signal.SHARE, Signal.ONWARD, Signal.EITHER_WAY], _by_trips),
+    **dict.fromkeys(
+        [Signal.TOGETHER, Signal.AFFINITY], lambda places, _, known, __: by_shared_visitors(places, known)
+    ),
+    Signal.DISTRICT: lambda *_: "Popular with people who visit the same districts as you",
+    Signal.CATEGORY: lambda places, place, *_: (
+        f"You have been to other places of its kind: {places.categories[place]}"
+    ),
+    Signal.HOUR: lambda *_: "Popular at this time of day",
+    Signal.MONTH: lambda *_: "Popular at this time of year",
+    Signal.LATELY: lambda *_: "More popular than usual these months",
+}
 
 
 def _people(count: int) -> str:
     return f"{count:,} {'person' if count == 1 else 'people'}"
 
 
-def _distance(apart_m: float) -> str:
-    return f"{10 * round(apart_m / 10)} m" if apart_m < 995 else f"{apart_m / 1000:,.1f} km"
+def _distance(apart_m: int) -> str:
+    return f"{(apart_m + 5) // 10 * 10} m" if apart_m < 995 else f"{apart_m / 1000:,.1f} km"

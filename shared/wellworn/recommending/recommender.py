@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.rules import MiningRules
-from wellworn.mining.visits import Visits
+from wellworn.mining.visits import Elsewhere, Visits
 from wellworn.recommending.cases import held_out_cases
 from wellworn.recommending.counting import ratings_of
 from wellworn.recommending.evidence import Evidence, gather_evidence
-from wellworn.recommending.neighbourhoods import Neighbourhoods
+from wellworn.recommending.neighbourhoods import Geography, Neighbourhoods, geography_of
 from wellworn.recommending.pearson import Pearson, fit_pearson
 from wellworn.recommending.slope_one import SlopeOne, fit_slope_one
 from wellworn.recommending.topics import Topics, fit_topics
@@ -21,6 +21,7 @@ from wellworn.recommending.weights import PRIORS, Blend, Horizon
 class Recommender:
     """Only data. A `Guide` answers from it."""
 
+    geography: Geography
     evidence: Evidence
     blends: dict[Horizon, Blend]
     validation: Validation
@@ -30,14 +31,16 @@ class Recommender:
     topics: Topics
 
 
-def fit(atlas: Atlas, visits: Visits, rules: MiningRules) -> Recommender:
+def fit(atlas: Atlas, visits: Visits, elsewhere: Elsewhere, rules: MiningRules) -> Recommender:
     """From what `mine` returned under the same rules."""
     places = atlas.places
-    cases = held_out_cases(visits, places, Neighbourhoods(atlas), rules)
+    geography = geography_of(places)
+    cases = held_out_cases(visits, elsewhere, places, Neighbourhoods(atlas, geography), rules)
     later, later_verdict = learn_and_judge(cases[Horizon.LATER], PRIORS[Horizon.LATER])
     next_step, next_verdict = learn_and_judge(cases[Horizon.NEXT], PRIORS[Horizon.NEXT])
     ratings = ratings_of(visits, places.finest_count)
     return Recommender(
+        geography=geography,
         evidence=gather_evidence(visits, places, rules),
         blends={Horizon.LATER: later, Horizon.NEXT: next_step},
         validation=Validation(recommendations=later_verdict, next=next_verdict),

@@ -30,12 +30,12 @@ def _weights(**by_name: float) -> Floats:
 # Where learning starts, and what serves an instance that is too small to learn from.
 PRIORS = {
     Horizon.NEXT: _weights(
-        visitors=0.6, moves=0.1, share=2.5, onward=0.3, backward=0.2, close=0.9, stride=0.3, same_city=1,
-        together=0.4, category=0.1, crowding=-0.2, hour=0.4, month=0.2, lately=0.2,
+        visitors=0.7, moves=0.1, share=2.5, onward=0.15, either_way=0.35, close=0.9, stride=0.4, same_city=1,
+        together=0.4, category=0.1, crowding=-0.25, hour=0.3, month=0.1, lately=0.2,
     ),
     Horizon.LATER: _weights(
-        visitors=1, share=0.5, close=0.1, same_city=2,
-        together=0.7, district=0.1, category=0.1, crowding=-0.1, hour=0.2, month=0.1, lately=0.1,
+        visitors=1, share=0.5, close=0.1, next_door=0.15, same_city=2,
+        together=0.7, district=0.1, category=0.1, crowding=-0.1, hour=0.2, month=0.1, lately=0.2,
     ),
 }  # fmt: skip
 

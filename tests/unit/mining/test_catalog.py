@@ -77,7 +77,7 @@ def test_a_check_in_at_a_discovered_place_is_a_visit_to_it():
 
 def test_a_run_of_photos_at_one_place_is_one_visit():
     photos = [check_in("cafe", CAFE, hour=hour) for hour in (10, 10.2, 11)]
-    _, visits = mine(crowd(5, *photos, check_in("cafe", CAFE, day=3)), catalog_of(cafe=CAFE))
+    _, visits, _ = mine(crowd(5, *photos, check_in("cafe", CAFE, day=3)), catalog_of(cafe=CAFE))
     assert (visits.left - visits.arrived)[visits.user == 0].tolist() == [HOUR_S, 0]
 
 
@@ -90,7 +90,7 @@ def test_time_spent_elsewhere_is_no_part_of_a_visit():
 
 def test_a_named_trip_overrides_the_clock_but_never_joins_two_people():
     named = crowd(5, check_in("cafe", CAFE, trip="1"), check_in("park", PARK, day=3, trip="1"))
-    atlas, visits = mine(named, catalog_of(cafe=CAFE, park=PARK))
+    atlas, visits, _ = mine(named, catalog_of(cafe=CAFE, park=PARK))
     assert visits.trip.tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
     assert [found.places for found in top_sequences(atlas)] == [[0, 1]]
 
@@ -155,7 +155,7 @@ def test_a_hidden_place_is_gone_everywhere_and_comes_back_with_its_id(catalog):
     people += crowd(3, stay((360, 0)))
     atlas = before
     for _ in range(2):
-        atlas, visits = mine(people, replace(catalog, edits=(edit,)), atlas)
+        atlas, visits, _ = mine(people, replace(catalog, edits=(edit,)), atlas)
         assert atlas.places.finest_count == before.places.finest_count - 1
         assert set(visits.place) == {place_at(atlas, CAFE), place_at(atlas, PARK)}
         assert len(top_sequences(atlas)) == 1

@@ -33,7 +33,7 @@ def scattered(spot, people, spread_m, seed=0, **options):
 
 @pytest.mark.parametrize("travellers", [[], [Traveller("new", "new", no_stays())], crowd(4, stay((0, 0)))])
 def test_an_instance_without_places_says_what_is_missing(travellers):
-    atlas, visits = mine(travellers)
+    atlas, visits, _ = mine(travellers)
     assert (len(atlas.places), len(visits), atlas.missing) == (0, 0, "no spot has 5 visitors yet")
     assert place_at(atlas, (0, 0)) == -1
     with pytest.raises(NotFound, match="no place 'louvre'"):
@@ -100,7 +100,7 @@ def test_planted_cities_and_districts_are_found():
 
 def test_the_order_of_travellers_changes_only_their_numbers():
     travellers = wanderers(1)
-    (atlas, visits), (reversed_atlas, reversed_visits) = mine(travellers), mine(travellers[::-1])
+    (atlas, visits, _), (reversed_atlas, reversed_visits, _) = mine(travellers), mine(travellers[::-1])
     assert contents(atlas) == contents(reversed_atlas)
     assert (np.diff(reversed_visits.user) >= 0).all()
     assert set(np.diff(reversed_visits.trip)) == {0, 1}
@@ -111,7 +111,7 @@ def test_the_order_of_travellers_changes_only_their_numbers():
 
 def test_a_live_history_gives_the_visits_that_the_model_saw():
     travellers = wanderers(2)
-    atlas, visits = mine(travellers)
+    atlas, visits, _ = mine(travellers)
     for user, traveller in enumerate(travellers[:10]):
         assert atlas.visits_of(traveller).place.tolist() == visits.place[visits.user == user].tolist()
 

@@ -20,7 +20,7 @@ def read_travellers(path):
 
 
 def test_beijing_has_places_and_sequences_that_no_one_person_makes(datasets):
-    atlas, visits = mine(list(read_travellers(datasets / "geolife" / "plain-stays.csv")))
+    atlas, visits, _ = mine(list(read_travellers(datasets / "geolife" / "plain-stays.csv")))
     for zoom in (5, 11, 15):
         assert top_places(atlas, area=BEIJING, zoom=zoom)
     assert top_sequences(atlas, area=BEIJING)

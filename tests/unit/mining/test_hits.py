@@ -56,7 +56,7 @@ def test_a_matrix_without_links_scores_nothing():
 @pytest.mark.parametrize("level", [FINEST, DISTRICT, CITY])
 def test_every_region_scores_each_level_below_it_as_its_own_svd_would(level):
     travellers = wanderers(4)
-    atlas, visits = mine(travellers)
+    atlas, visits, _ = mine(travellers)
     places = atlas.places
     visits = visits.to_regions(places.ancestors[level])
     counts = np.zeros((len(travellers), len(places)))

@@ -107,7 +107,7 @@ def test_a_private_zone_keeps_stays_and_check_ins_from_the_model_but_not_from_th
 def test_a_catalog_place_under_five_visitors_cannot_be_told_from_one_without_any():
     catalog, others = catalog_of(cafe=CAFE, museum=MUSEUM), crowd(5, stay(MUSEUM))
     few = crowd(4, outing(MUSEUM, CAFE))
-    atlas, visits = mine(others + few, catalog)
+    atlas, visits, _ = mine(others + few, catalog)
     never_went = [replace(each, stays=each.stays[:1]) for each in few]
     assert contents(atlas) == contents(atlas_of(others + never_went, catalog))
     assert atlas.places.index("cafe") not in visits.place
@@ -121,7 +121,7 @@ def test_a_catalog_place_under_five_visitors_cannot_be_told_from_one_without_any
 def test_a_sequence_needs_three_people_however_often_they_take_it(method, zoom, people):
     far = (50_000, 0)
     takers = crowd(people, *(outing(CAFE, far, day=2 * day) for day in range(4)))
-    atlas, visits = mine(takers + lone_visitors(CAFE, far))
+    atlas, visits, _ = mine(takers + lone_visitors(CAFE, far))
     expected = people >= 3
     assert len(top_sequences(atlas, zoom=zoom, method=method)) == expected
     assert len(next_places(atlas, place_at(atlas, CAFE))) == expected

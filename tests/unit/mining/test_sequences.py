@@ -32,7 +32,7 @@ def mine_trips(*routes):
         person(*(outing(*map(SPOTS.get, trip), day=2 * day) for day, trip in enumerate(route.split())))
         for route in routes
     ]
-    atlas, visits = mine(people, catalog_of(**SPOTS), rules=NO_THRESHOLDS)
+    atlas, visits, _ = mine(people, catalog_of(**SPOTS), rules=NO_THRESHOLDS)
     experience = np.zeros(len(people))
     experience[visits.user] = regional_hits(visits, atlas.places).experience[DISTRICT]
     return atlas, visits, experience
@@ -60,7 +60,7 @@ def test_figure_11():
 @pytest.mark.parametrize("length", [2, 3])
 @pytest.mark.parametrize(("zoom", "level"), [(None, FINEST), (11, DISTRICT), (3, CITY)])
 def test_sequences_of_every_level_agree_with_the_equations_done_slowly(zoom, level, length):
-    atlas, visits = mine(wanderers(6, people=150, cities=3))
+    atlas, visits, _ = mine(wanderers(6, people=150, cities=3))
     visits = visits.to_regions(atlas.places.ancestors[level])
     interest, experience = (scores[ROOT] for scores in regional_hits(visits, atlas.places))
     takers = defaultdict(dict)
@@ -131,7 +131,7 @@ def test_figure_12():
 
 @pytest.mark.parametrize(("by_experience", "by_order"), [(True, True), (True, False), (False, True)])
 def test_correlation_agrees_with_figure_13_done_slowly(by_experience, by_order):
-    atlas, visits = mine(wanderers(7))
+    atlas, visits, _ = mine(wanderers(7))
     places = atlas.places
     experience = regional_hits(visits, places).experience
     expected, people = np.zeros((places.finest_count,) * 2), defaultdict(set)
@@ -150,5 +150,5 @@ def test_correlation_agrees_with_figure_13_done_slowly(by_experience, by_order):
 
 
 def test_no_visits_give_no_correlation():
-    atlas, visits = mine([])
+    atlas, visits, _ = mine([])
     assert location_correlation(visits, atlas.places).shape == (0, 0)

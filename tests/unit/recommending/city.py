@@ -71,8 +71,17 @@ class Built:
     def indices(self, ids):
         return np.array([self.places.index(id) for id in ids], dtype=np.int64)
 
+    def trail(self, history):
+        """From the ids of places, or from stays."""
+        guide = self.model.guide
+        return (
+            guide.trail_through(self.indices(history))
+            if isinstance(history, str)
+            else guide.trail_of(history)
+        )
+
     def ranked(self, visited, horizon=Horizon.LATER, *, at=NOON, limit=1000, **options):
-        ranked = self.model.guide.rank(self.indices(visited), horizon, at=at, limit=limit, **options)
+        ranked = self.model.guide.rank(self.trail(visited), horizon, at=at, limit=limit, **options)
         return {self.places.ids[each.place]: each for each in ranked}
 
     def order(self, *arguments, **options):
@@ -80,7 +89,7 @@ class Built:
 
     def stops(self, start, end=None, visited="", **limits):
         wish = Wish(self.places.index(start), end and self.places.index(end), **limits)
-        return plan_itinerary(self.model.guide, wish, self.indices(visited))
+        return plan_itinerary(self.model.guide, wish, self.trail(visited))
 
     def route(self, *arguments, **options):
         return "".join(self.places.ids[stop.place] for stop in self.stops(*arguments, **options))

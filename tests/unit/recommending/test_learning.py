@@ -6,6 +6,7 @@ from tests.unit.recommending.city import City
 from wellworn.geo import distance_m
 from wellworn.recommending.cases import Case
 from wellworn.recommending.ease import ease
+from wellworn.recommending.evidence import Link, row_of
 from wellworn.recommending.signals import SIGNALS, Signal, read_signals
 from wellworn.recommending.validation import learn, learn_and_judge
 from wellworn.recommending.weights import BASELINES, PRIORS, Horizon
@@ -92,37 +93,52 @@ def test_ease_is_a_ridge_regression_of_each_place_on_the_others_of_its_city():
         assert found[:, place] == pytest.approx(expected, abs=1e-6)
 
 
+def table_of(built, link):
+    rows = [row_of(link.value, place) for place in range(built.places.finest_count)]
+    return built.recommender.evidence.links[rows].toarray()
+
+
 def test_the_compiled_signals_match_their_formulas():
     built = City.scattered("ABCDEFGHIJ").add_wanderers(80).built()
-    evidence, places = built.recommender.evidence, built.places
-    history, candidates = built.indices("BAB"), built.indices("CDFGJ")
-    known, last = built.indices("BA"), history[-1]
-    signals = read_signals(
-        evidence, built.model.guide.neighbourhoods.geography, history, None, candidates
-    ).signals
+    recommender, places = built.recommender, built.places
+    candidates, known, last = built.indices("CDFGJ"), built.indices("BA"), built.places.index("B")
+    signals = read_signals(recommender.evidence, recommender.geography, built.trail("BAB"), None, candidates)
 
-    weights = np.sqrt([1 + 0.97**2, 0.97])
+    weights, haunting = np.sqrt([1 + 0.97**2, 0.97]), np.array([1 / 5 + 1 / 7, 1 / 6])
     weights /= weights.sum()
+    haunting /= haunting.sum()
     visitors = places.visitors[candidates]
     apart_m = distance_m(
         places.lat[known, None], places.lon[known, None], places.lat[candidates], places.lon[candidates]
     )
-    together = weights @ evidence.together.toarray()[known][:, candidates]
+    together = weights @ table_of(built, Link.TOGETHER)[known][:, candidates]
+    moves = np.expm1(table_of(built, Link.MOVES)[last, candidates])
     expected = {
         Signal.VISITORS: np.log1p(visitors),
-        Signal.MOVES: np.log1p(evidence.moves.toarray()[last, candidates]),
-        Signal.BACKWARD: np.log1p(evidence.onward.toarray()[candidates, last]),
+        Signal.MOVES: np.log1p(moves),
+        Signal.SHARE: moves / (places.visitors[last] + 3),
+        Signal.EITHER_WAY: table_of(built, Link.EITHER_WAY)[candidates, last],
         Signal.CLOSE: -np.log(apart_m[0] + 100),
-        Signal.NEXT_DOOR: np.log(weights @ (1 + (apart_m / 300) ** 2) ** -2 + 1e-4),
+        Signal.STRIDE: -np.log(apart_m[0] + 100) * built.trail("BAB").shortness,
+        Signal.NEXT_DOOR: np.log(haunting @ (1 + (apart_m / 300) ** 2) ** -2 + 2e-3),
+        Signal.SAME_QUARTER: np.log(haunting @ (1 + (apart_m / 1500) ** 2) ** -1 + 1e-2),
         Signal.TOGETHER: np.log((together + 1) / (visitors * together.sum() / visitors.sum() + 1)),
-        Signal.AFFINITY: 10 * weights @ evidence.affinity.toarray()[known][:, candidates],
+        Signal.AFFINITY: weights @ table_of(built, Link.AFFINITY)[known][:, candidates],
+        Signal.HOUR: 0,
     }
     for signal, values in expected.items():
         assert signals[signal] == pytest.approx(values, abs=1e-5), signal.name
 
 
 def test_a_person_counts_once_towards_a_pair_at_their_most_direct():
-    built = City.scattered("ABC").add(3, "ACB AB AB").add(2, "ACB").built()
+    built = City.scattered("ABC").add(3, "ACB AB AB BA").add(2, "ACB").add(1, "BA").built()
     a, b = built.indices("AB")
-    evidence = built.recommender.evidence
-    assert (evidence.moves[a, b], evidence.onward[a, b], evidence.together[a, b]) == (3, 4, 5)
+    logs = [table_of(built, link)[a, b] for link in (Link.MOVES, Link.ONWARD, Link.EITHER_WAY)]
+    assert np.expm1(logs) == pytest.approx([3, 4, 5])
+    assert table_of(built, Link.TOGETHER)[a, b] == 6
+
+
+def test_people_who_went_opposite_ways_add_up_to_a_pair():
+    built = City.scattered("AB").add(2, "AB").add(1, "BA").add(2, "A B").built()
+    assert not table_of(built, Link.ONWARD).any()
+    assert np.expm1(table_of(built, Link.EITHER_WAY)).ravel() == pytest.approx([0, 3, 3, 0])

@@ -1,0 +1,135 @@
+"""Where one traveller has been, in the form that the signals take.
+
+Most stays are at no place: a home, an office, a corner shop. They still say where somebody gets about.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from wellworn.arrays import Floats, Ints
+from wellworn.geo import EARTH_RADIUS_M
+
+NO_PLACE = -1
+CITY_M = 30_000.0  # a longer step leaves the city
+BLUR_M = 100.0  # shorter distances cannot be told apart
+
+_MAX_STEPS = 300  # of a history, from its end
+_MAX_KNOWN, _MAX_HAUNTS = 40, 32
+_FADE = 0.97  # of a visit, with each later one
+_HAUNT_HALF_LIFE = 5  # stays; older ones then fade only slowly
+_USUAL_STEP_M = 800.0
+
+
+class Trail(NamedTuple):
+    """Places are numbered as in one model."""
+
+    visited: Ints  # the place of every visit, oldest first
+    last: int  # the place to set out from, or `NO_PLACE`
+    centre: int  # whose surroundings are ranked; `NO_PLACE` for a newcomer
+    known: Ints  # the latest distinct places, the last one first
+    weights: Floats  # of each known place. They sum to 1 and grow with each return.
+    haunts: Floats  # the latest distinct spots, the last one first: x, y and z in metres, and a weight
+    haunt_places: Ints  # each one's place, or `NO_PLACE`
+    shortness: float  # 0 for usual steps or none, and about 1 for steps a third as long
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(part.nbytes for part in self if isinstance(part, np.ndarray))
+
+
+def trail_through(visited: Ints, position_m: Floats) -> Trail:
+    """Of somebody who has stayed nowhere but at these places."""
+    unused = np.empty(len(visited))
+    return trail_of_stays(visited, visited, unused, unused, position_m)
+
+
+def trail_of_stays(visited: Ints, place: Ints, lat: Floats, lon: Floats, position_m: Floats) -> Trail:
+    """`place`, `lat` and `lon` describe each stay, oldest first. One at a place counts as at its centre."""
+    last = visited.item(-1) if len(visited) else NO_PLACE
+    lat, lon = lat.copy(), lon.copy()  # numba would compile anew for each kind of view
+    return Trail(visited, last, last, *_summary(visited, place, lat, lon, position_m))
+
+
+@njit(cache=True)
+def _summary(
+    visited: Ints, place: Ints, lat: Floats, lon: Floats, position_m: Floats
+) -> tuple[Ints, Floats, Floats, Ints, float]:
+    known, weights = _recent_places(visited)
+    haunts, haunt_places = _haunts(place, lat, lon, position_m)
+    return known, weights, haunts, haunt_places, _shortness_of_steps(visited, position_m)
+
+
+@njit(cache=True)
+def _recent_places(visited: Ints) -> tuple[Ints, Floats]:
+    room = min(len(visited), _MAX_KNOWN)
+    known, weights = np.empty(room, np.int64), np.zeros(room)
+    count, weight = 0, 1.0
+    for visit in range(len(visited) - 1, max(len(visited) - _MAX_STEPS, 0) - 1, -1):
+        index = 0
+        while index < count and known[index] != visited[visit]:
+            index += 1
+        if index < room:
+            known[index] = visited[visit]
+            weights[index] += weight
+            count = max(count, index + 1)
+        weight *= _FADE
+    total = 0.0
+    for index in range(count):
+        total += math.sqrt(weights[index])
+    for index in range(count):
+        weights[index] = math.sqrt(weights[index]) / total
+    return known[:count], weights[:count]
+
+
+@njit(cache=True)
+def _haunts(place: Ints, lat: Floats, lon: Floats, position_m: Floats) -> tuple[Floats, Ints]:
+    room = min(len(place), _MAX_HAUNTS)
+    haunts, haunt_places = np.zeros((room, 4)), np.empty(room, np.int64)
+    count, steps, total = 0, 0, 0.0
+    for stay in range(len(place) - 1, -1, -1):
+        here = place[stay]
+        if here == NO_PLACE:
+            phi, lam = math.radians(lat[stay]), math.radians(lon[stay])
+            across_m = EARTH_RADIUS_M * math.cos(phi)
+            x, y, z = across_m * math.cos(lam), across_m * math.sin(lam), EARTH_RADIUS_M * math.sin(phi)
+        elif stay and here == place[stay - 1]:
+            continue  # ten photos of one place are one visit
+        else:
+            x, y, z = position_m[here, 0], position_m[here, 1], position_m[here, 2]
+        index = 0
+        while index < count and not (
+            haunt_places[index] == here and squared_m(haunts, index, x, y, z) <= BLUR_M**2
+        ):
+            index += 1
+        if index == count < room:
+            haunts[index, 0], haunts[index, 1], haunts[index, 2], haunt_places[index] = x, y, z, here
+            count += 1
+        if index < count:
+            haunts[index, 3] += 1 / (steps + _HAUNT_HALF_LIFE)
+            total += 1 / (steps + _HAUNT_HALF_LIFE)
+        if (steps := steps + 1) == _MAX_STEPS:
+            break
+    for index in range(count):
+        haunts[index, 3] /= total
+    return haunts[:count], haunt_places[:count]
+
+
+@njit(cache=True)
+def _shortness_of_steps(visited: Ints, position_m: Floats) -> float:
+    total, steps = 0.0, 0
+    for visit in range(max(len(visited) - _MAX_KNOWN, 1), len(visited)):
+        here = position_m[visited[visit]]
+        step_m = math.sqrt(squared_m(position_m, visited[visit - 1], here[0], here[1], here[2]))
+        if 0 < step_m < CITY_M:
+            total += math.log(_USUAL_STEP_M / (step_m + BLUR_M))
+            steps += 1
+    return total / (steps + 1)
+
+
+@njit(cache=True, inline="always")
+def squared_m(positions_m: Floats, row: int, x: float, y: float, z: float) -> float:
+    dx, dy, dz = positions_m[row, 0] - x, positions_m[row, 1] - y, positions_m[row, 2] - z
+    return float(dx * dx + dy * dy + dz * dz)
