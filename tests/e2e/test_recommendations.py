@@ -64,6 +64,23 @@ def test_the_evaluator_and_the_routes_rank_alike(served, city):
         assert ids(served.admin, "/v1/itinerary", **asked) == routes.plan(fold.guide, start, end, stops)
 
 
+def test_they_rank_alike_from_stored_stays_that_are_at_no_place(served, city, tmp_path):
+    (fold,) = train([datasets.City("city", [], city.catalog)], [Split(city.travellers, [])], MiningRules())
+    stays = city.travellers[0].stays[:3].copy()
+    stays["place"] = stays["trip"] = stays["flags"] = 0
+    stays["lat"][1:] += 0.002
+    assert (fold.guide.atlas.locate(stays) >= 0).tolist() == [True, False, False]
+    rows = [f"{iso(arrived)},{iso(left)},{lat},{lon}" for arrived, left, lat, lon, *_ in stays.tolist()]
+    (tmp_path / "stays.csv").write_text("\n".join(["arrived,left,lat,lon", *rows]))
+    user = served.add_user()
+    served.run("import", tmp_path / "stays.csv", "--user", user.name)
+    case = rankings.Case(user.name, Horizon.LATER, [], NOON, set(), stays)
+    for method in METHOD_NAMES:
+        asked = {"at": iso(NOON), "method": method}
+        assert ids(user, "/v1/recommendations", **asked) == rankings.rank(fold.guide, method, case)
+    assert user.query.delete("/v1/me").is_success
+
+
 @pytest.mark.parametrize("path", ROUTES.values())
 def test_a_check_in_counts_before_the_next_rebuild(served, path):
     user, at = served.add_user(), iso(NOON)

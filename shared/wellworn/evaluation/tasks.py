@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from wellworn.evaluation import Task, splits
 from wellworn.evaluation.datasets import Dataset
+from wellworn.evaluation.plain_places import MAX_STAYS, PLAIN_RULES, plain_places
 from wellworn.evaluation.rankings import (
     all_rankers,
     new_places_cases,
@@ -20,7 +21,7 @@ from wellworn.evaluation.training import Fold, train
 from wellworn.mining.rules import MiningRules
 
 _DEPTH, _NEW_PLACES_DEPTH = 5, 10
-_RESEARCH_VISITORS = 3
+_RESEARCH_RULES = MiningRules(min_visitors=3, drop_routine=False)
 
 _Trials = Callable[[Fold], Iterator[Trial]]
 
@@ -32,7 +33,7 @@ def run_tasks(
 ) -> Iterator[tuple[Task, Tally]]:
     rules = MiningRules()
 
-    def folds(split: Callable[..., Iterator[splits.Split]], rules: MiningRules, what: str) -> Iterator[Fold]:
+    def folds(split: Callable[..., Iterator[splits.Split]], what: str) -> Iterator[Fold]:
         for number, each in enumerate(
             zip(*(split(city.travellers) for city in dataset.cities), strict=True), 1
         ):
@@ -40,28 +41,40 @@ def run_tasks(
             yield from train(dataset.cities, each, rules)
 
     if wanted := [entry for entry in _on_held_out_travellers(rules) if entry[0] in tasks]:
-        for fold in folds(splits.by_traveller, rules, "holding out travellers"):
+        for fold in folds(splits.by_traveller, "holding out travellers"):
             for _, tally, trials in wanted:
                 tally.trials.extend(trials(fold))
         yield from ((task, tally) for task, tally, _ in wanted)
 
     if Task.NEW_PLACES in tasks:
-        research = replace(rules, min_visitors=_RESEARCH_VISITORS, drop_routine=False)
-        for title, each_rules in (("routine kept, 3 visitors", research), ("default privacy", rules)):
-            tally = Tally(f"New places, {title}", ranking_measures(_NEW_PLACES_DEPTH), "count")
-            for fold in folds(lambda travellers: iter([splits.by_time(travellers)]), each_rules, title):
-                tally.trials.extend(
-                    try_rankers(fold, new_places_cases(fold), all_rankers(fold), _NEW_PLACES_DEPTH)
-                )
-            yield Task.NEW_PLACES, tally
+        yield from ((Task.NEW_PLACES, tally) for tally in _new_places(dataset, on_progress))
 
     if Task.ITINERARIES in tasks:
         trials_made = [
-            trial
-            for fold in folds(splits.by_trip, rules, "holding out trips")
-            for trial in try_itineraries(fold)
+            trial for fold in folds(splits.by_trip, "holding out trips") for trial in try_itineraries(fold)
         ]
         yield Task.ITINERARIES, Tally("Itineraries", ITINERARY_MEASURES, "count", trials_made)
+
+
+def _new_places(dataset: Dataset, on_progress: Callable[[str], None]) -> Iterator[Tally]:
+    """Under three definitions of a place, since the scores depend much on it."""
+    parts = [splits.by_time(city.travellers) for city in dataset.cities]
+    settings = {
+        "own places of 3 visitors": (dataset.cities, _RESEARCH_RULES),
+        "default privacy": (dataset.cities, MiningRules()),
+    }
+    stays = sum(len(each.stays) for part in parts for each in part.training)
+    if stays <= MAX_STAYS and not any(city.catalog.places for city in dataset.cities):
+        plain = replace(dataset.cities[0], catalog=plain_places(parts[0].training))
+        settings = {"plain places of 3 visitors": ([plain], PLAIN_RULES), **settings}
+    for title, (cities, rules) in settings.items():
+        on_progress(f"{dataset.name}: new places, {title}")
+        trials = [
+            trial
+            for fold in train(cities, parts, rules)
+            for trial in try_rankers(fold, new_places_cases(fold), all_rankers(fold), _NEW_PLACES_DEPTH)
+        ]
+        yield Tally(f"New places, {title}", ranking_measures(_NEW_PLACES_DEPTH), "count", trials)
 
 
 def _on_held_out_travellers(rules: MiningRules) -> list[tuple[Task, Tally, _Trials]]:

@@ -11,6 +11,7 @@ from wellworn.mining.experts import Experts
 from wellworn.mining.groups import run_starts
 from wellworn.mining.histories import own_history
 from wellworn.mining.places import FINEST, Places
+from wellworn.mining.rules import MiningRules
 from wellworn.mining.sequences import Sequences
 from wellworn.mining.sites import Locator, Site
 from wellworn.mining.visits import Visits
@@ -38,19 +39,19 @@ class Atlas:
     triples: Sequences
     experts: Experts
     hidden: tuple[Site, ...]  # never shown: they keep their ids, and their stays from their neighbours
-    trip_gap_s: int
+    rules: MiningRules
     missing: str | None  # why there is nothing to show
 
     def locate(self, stays: Stays) -> Ints:
         """The finest place of each stay or check-in, or -1."""
-        place = self._locator.locate(stays)
+        place = self._locator.locate(stays, self.rules.place_radius_m)
         place[place >= self.places.finest_count] = -1
         return place
 
     def visits_of(self, traveller: Traveller) -> Visits:
         """All of one person's visits, routine and private ones too: for answers that only they see."""
-        history = own_history(traveller)
-        return history.visits(self.locate(history.stays), self.trip_gap_s)
+        history = own_history(traveller, self.rules)
+        return history.visits(self.locate(history.stays), self.rules.trip_gap_s)
 
     def places_visited(self, timeline: Stays, place: Ints) -> Ints:
         """The places of `visits_of` alone, from stays that are reconciled and located already."""
@@ -58,8 +59,8 @@ class Atlas:
         place = place[rows]
         if not np.count_nonzero(place[1:] == place[:-1]):
             return place
-        whole_trip = trip_numbers(timeline, self.trip_gap_s)[rows]
-        return place[run_starts(place, whole_trip, trip_numbers(timeline.take(rows), self.trip_gap_s))]
+        whole_trip = trip_numbers(timeline, self.rules.trip_gap_s)[rows]
+        return place[run_starts(place, whole_trip, trip_numbers(timeline.take(rows), self.rules.trip_gap_s))]
 
     def within(self, area: Area | None, level: int = FINEST) -> Ints:
         """The places of a level whose centres lie in the area, in ascending order."""

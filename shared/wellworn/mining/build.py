@@ -11,14 +11,14 @@ from wellworn.geo import arc_m, unit_vectors
 from wellworn.mining.atlas import Atlas, PlaceScores
 from wellworn.mining.experts import find_experts
 from wellworn.mining.groups import count_people, medians
-from wellworn.mining.histories import Histories, gather
+from wellworn.mining.histories import StayTable, gather
 from wellworn.mining.interest import regional_hits
 from wellworn.mining.layout import Layout, lay_out
 from wellworn.mining.places import CITY, DISTRICT, FINEST, ROOT, Places, ancestors_of
 from wellworn.mining.profiles import busy_hours, typical_dwell_s, visitors_a_day
 from wellworn.mining.rules import MiningRules
 from wellworn.mining.sequences import join_sequences, mine_sequences
-from wellworn.mining.sites import PLACE_RADIUS_M, site_vectors
+from wellworn.mining.sites import site_vectors
 from wellworn.mining.visits import Elsewhere, Visits
 from wellworn.traveller import Traveller
 
@@ -73,21 +73,21 @@ def mine(
         triples=join_sequences([triples for _, triples in sequences]),
         experts=find_experts(travellers, visits, scores[0].experience, places),
         hidden=layout.hidden,
-        trip_gap_s=rules.trip_gap_s,
+        rules=rules,
         missing=None if len(visits) else f"no spot has {rules.min_visitors} visitors yet",
     )
     given_index = np.array(by_id, dtype=np.int64)
     return Mined(atlas, visits.with_users(given_index), _elsewhere(histories, layout.place, given_index))
 
 
-def _elsewhere(histories: Histories, place: Ints, given_index: Ints) -> Elsewhere:
+def _elsewhere(histories: StayTable, place: Ints, given_index: Ints) -> Elsewhere:
     rows = np.flatnonzero(histories.shared & (place < 0))
     rows = rows[given_index[histories.user[rows]].argsort(kind="stable")]
     columns = (histories.stays[field][rows] for field in ("arrived", "lat", "lon"))
     return Elsewhere(given_index[histories.user[rows]], *columns)
 
 
-def _describe(layout: Layout, histories: Histories, levels: list[Visits], rules: MiningRules) -> Places:
+def _describe(layout: Layout, histories: StayTable, levels: list[Visits], rules: MiningRules) -> Places:
     # Each level's visits are at that level's places alone, so their figures simply add up.
     tree, size, enough = layout.tree, len(layout.tree.sites), rules.min_visitors
     return Places(
@@ -98,7 +98,7 @@ def _describe(layout: Layout, histories: Histories, levels: list[Visits], rules:
         lon=np.array([site.lon for site in tree.sites], dtype=np.float64),
         level=tree.level,
         parent=tree.parent,
-        radius_m=_radii_m(layout, histories, ancestors_of(tree.level, tree.parent)),
+        radius_m=_radii_m(layout, histories, ancestors_of(tree.level, tree.parent), rules.place_radius_m),
         visitors=np.sum([count_people(level.place, level.user, size) for level in levels], axis=0),
         dwell_s=np.sum([typical_dwell_s(level, size, enough) for level in levels], axis=0),
         busy_hours=np.sum([busy_hours(level, size, enough) for level in levels], axis=0, dtype=np.uint8),
@@ -106,7 +106,7 @@ def _describe(layout: Layout, histories: Histories, levels: list[Visits], rules:
     )
 
 
-def _radii_m(layout: Layout, histories: Histories, ancestors: Ints) -> Floats:
+def _radii_m(layout: Layout, histories: StayTable, ancestors: Ints, max_radius_m: float) -> Floats:
     """A finest place reaches twice as far as its median stay: the farthest would be one person's.
 
     A region reaches to the edge of its farthest place.
@@ -118,7 +118,7 @@ def _radii_m(layout: Layout, histories: Histories, ancestors: Ints) -> Floats:
         unit_vectors(histories.stays["lat"][rows], histories.stays["lon"][rows]),
     )
     median_m = medians(place, arc_m(np.linalg.norm(points - centres[place], axis=1)), len(centres))
-    radius_m = np.clip(_rounded_up(2 * median_m), _RADIUS_STEP_M, PLACE_RADIUS_M)
+    radius_m = np.clip(_rounded_up(2 * median_m), _RADIUS_STEP_M, max_radius_m)
     finest = np.flatnonzero(layout.tree.level == FINEST)
     for region in ancestors[:FINEST, finest]:
         reach_m = arc_m(np.linalg.norm(centres[finest] - centres[region], axis=1)) + radius_m[finest]

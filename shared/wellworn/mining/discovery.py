@@ -9,7 +9,6 @@ from wellworn.mining.clustering import grid_cells, nearest, peaks
 from wellworn.mining.groups import count_people, group_rows, sum_vectors
 from wellworn.mining.routine import SPOT_RADIUS_M
 from wellworn.mining.rules import MiningRules
-from wellworn.mining.sites import PLACE_RADIUS_M
 
 _APART_M = 200.0  # a stay's own radius: nearer spots cannot be told apart
 _SAME_AS_CATALOG_M = 100.0
@@ -25,21 +24,15 @@ def discover(points: Floats, user: Ints, catalog: Floats, homes: Floats, rules: 
     """Finds the places of the stays at `points`. All positions are unit vectors."""
     if not len(points):
         return Discovery(np.empty((0, 3)), np.empty(0, dtype=np.int64))
-    centres = peaks(
-        points,
-        _shares(grid_cells(points, PLACE_RADIUS_M), user),
-        radius_m=PLACE_RADIUS_M,
-        apart_m=_APART_M,
-        min_density=_DENSITY_A_VISITOR * rules.min_visitors,
-    )
+    centres = _summits(points, user, rules) if rules.discover_places else points[:0]
     distinct, catalog_place = np.unique(catalog, axis=0, return_index=True)
 
     # Stray summits go first, so that they cannot take a real place's outlying visitors.
     for min_visitors in ((rules.min_visitors + 1) // 2, 1):
-        centres, visitors, _ = _settle(centres, points, user, distinct)
+        centres, visitors, _ = _settle(centres, points, user, distinct, rules.place_radius_m)
         centres = centres[visitors >= min_visitors]
         centres = centres[nearest(distinct, centres, _SAME_AS_CATALOG_M) < 0]
-    centres, visitors, place = _settle(centres, points, user, distinct)
+    centres, visitors, place = _settle(centres, points, user, distinct, rules.place_radius_m)
 
     # The stays of a spot that is withheld go to no other place, or guests would pull it towards the home.
     near_home = nearest(homes, centres, SPOT_RADIUS_M) >= 0
@@ -49,12 +42,24 @@ def discover(points: Floats, user: Ints, catalog: Floats, homes: Floats, rules: 
     return Discovery(centres[published], np.r_[catalog_place, renumbered, -1][place])
 
 
-def _settle(centres: Floats, points: Floats, user: Ints, fixed: Floats) -> tuple[Floats, Ints, Ints]:
+def _summits(points: Floats, user: Ints, rules: MiningRules) -> Floats:
+    return peaks(
+        points,
+        _shares(grid_cells(points, rules.place_radius_m), user),
+        radius_m=rules.place_radius_m,
+        apart_m=_APART_M,
+        min_density=_DENSITY_A_VISITOR * rules.min_visitors,
+    )
+
+
+def _settle(
+    centres: Floats, points: Floats, user: Ints, fixed: Floats, radius_m: float
+) -> tuple[Floats, Ints, Ints]:
     """Gives each stay to the nearest fixed place or centre, and moves each centre to its visitors' mean.
 
     Returns the moved centres, their visitors, and each stay's index among the fixed places and centres.
     """
-    place = nearest(np.concatenate([fixed, centres]), points, PLACE_RADIUS_M)
+    place = nearest(np.concatenate([fixed, centres]), points, radius_m)
     rows = np.flatnonzero(place >= len(fixed))
     centre, user = place[rows] - len(fixed), user[rows]
     visitors = count_people(centre, user, len(centres))

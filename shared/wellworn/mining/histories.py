@@ -22,7 +22,7 @@ _MAX_LEFT_BEHIND = 2_000  # a user's latest; a device that lies at home makes ab
 
 
 @dataclass(frozen=True)
-class Histories:
+class StayTable:
     """Parallel columns, sorted by user and then time."""
 
     stays: Stays
@@ -55,18 +55,18 @@ class Histories:
         )
 
 
-def own_history(traveller: Traveller) -> Histories:
+def own_history(traveller: Traveller, rules: MiningRules) -> StayTable:
     """All of one person's timeline, for answers that only they will see."""
-    stays = reconcile(traveller.stays).stays
-    return Histories(stays, np.zeros(len(stays), dtype=np.int64), np.ones(len(stays), dtype=bool))
+    stays = reconcile(traveller.stays, rules.stays).stays
+    return StayTable(stays, np.zeros(len(stays), dtype=np.int64), np.ones(len(stays), dtype=bool))
 
 
-def gather(travellers: Sequence[Traveller], rules: MiningRules) -> tuple[Histories, Floats]:
+def gather(travellers: Sequence[Traveller], rules: MiningRules) -> tuple[StayTable, Floats]:
     """The histories, and as unit vectors the homes that no place may give away.
 
     A home in a private zone, or one known only from a device left there, is protected like any other.
     """
-    timelines = [reconcile(traveller.stays) for traveller in travellers]
+    timelines = [reconcile(traveller.stays, rules.stays) for traveller in travellers]
     stays, user = _table([timeline.stays for timeline in timelines])
     shared = np.ones(len(stays), dtype=bool)
     bounds = np.searchsorted(user, np.arange(len(travellers) + 1))
@@ -75,13 +75,13 @@ def gather(travellers: Sequence[Traveller], rules: MiningRules) -> tuple[Histori
             own = slice(bounds[number], bounds[number + 1])
             shared[own] &= ~zone.contains(stays["lat"][own], stays["lon"][own])
     if not rules.drop_routine:
-        return Histories(stays, user, shared), np.empty((0, 3))
+        return StayTable(stays, user, shared), np.empty((0, 3))
 
     tracked = np.flatnonzero(~has_flag(stays, CHECK_IN))
     left_behind, owner = _table([timeline.left_behind[-_MAX_LEFT_BEHIND:] for timeline in timelines])
     routine = find_routine(np.concatenate([stays[tracked], left_behind]), np.r_[user[tracked], owner])
     shared[tracked] &= ~routine.stays[: len(tracked)]
-    return Histories(stays, user, shared), routine.homes
+    return StayTable(stays, user, shared), routine.homes
 
 
 def _table(each: list[Stays]) -> tuple[Stays, Ints]:

@@ -12,7 +12,7 @@ from wellworn.mining.discovery import discover
 from wellworn.mining.edits import apply_edits
 from wellworn.mining.groups import count_people
 from wellworn.mining.hierarchy import Tree, grow_tree
-from wellworn.mining.histories import Histories
+from wellworn.mining.histories import StayTable
 from wellworn.mining.identity import claims_by_position, identify
 from wellworn.mining.naming import name_from_labels, name_regions
 from wellworn.mining.places import FINEST, ancestors_of
@@ -28,7 +28,7 @@ class Layout:
 
 
 def lay_out(
-    histories: Histories, homes: Floats, catalog: Catalog, previous: Atlas | None, rules: MiningRules
+    histories: StayTable, homes: Floats, catalog: Catalog, previous: Atlas | None, rules: MiningRules
 ) -> Layout:
     sites, place = _finest_sites(histories, homes, catalog, previous, rules)
     visitors = count_people(place + 1, histories.user, len(sites) + 1)[1:]
@@ -60,7 +60,7 @@ def lay_out(
 
 
 def _finest_sites(
-    histories: Histories, homes: Floats, catalog: Catalog, previous: Atlas | None, rules: MiningRules
+    histories: StayTable, homes: Floats, catalog: Catalog, previous: Atlas | None, rules: MiningRules
 ) -> tuple[list[Site], Ints]:
     """The catalog's places and the discovered ones, and for each shared stay its index among them."""
     entries = sorted(catalog.places, key=lambda entry: entry.id)

@@ -49,9 +49,9 @@ class Locator:
     def of(cls, ids: Sequence[str], lat: Floats, lon: Floats) -> Self:
         return cls(IdIndex.of(ids), AreaIndex.of(np.arange(len(ids)), lat, lon))
 
-    def locate(self, stays: Stays) -> Ints:
+    def locate(self, stays: Stays, radius_m: float) -> Ints:
         """Indices into the ids, or -1. A check-in whose id is gone counts by its position."""
-        nearest = self.by_position.nearest(stays["lat"], stays["lon"], PLACE_RADIUS_M)
+        nearest = self.by_position.nearest(stays["lat"], stays["lon"], radius_m)
         if not np.count_nonzero(stays["place"]):
             return nearest
         named = self.by_id.rows_of(stays["place"])

@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.unit.mining.town import person, position, stay
 from tests.unit.recommending.city import City as MadeUpCity
 from wellworn.evaluation import Task, splits
 from wellworn.evaluation.datasets import City, Dataset, read_datasets
+from wellworn.evaluation.plain_places import plain_places
 from wellworn.evaluation.rankings import new_places_cases, next_place_cases, rest_of_stay_cases
 from wellworn.evaluation.tasks import run_tasks
 from wellworn.evaluation.training import train
@@ -25,7 +27,7 @@ def fold_of(made_up, split):
 
 
 def records(travellers):
-    return sorted((each.id, stay.tobytes()) for each in travellers for stay in each.stays)
+    return sorted((each.id, record.tobytes()) for each in travellers for record in each.stays)
 
 
 @pytest.mark.parametrize("split", [splits.by_traveller, splits.by_trip])
@@ -80,6 +82,14 @@ def test_a_recording_filed_under_two_names_counts_for_the_first_alone(made_up):
     stays["flags"] = stays["place"] = 0
     split = splits.by_time([replace(each, stays=stays) for each in made_up.travellers[:2]])
     assert [len(each.stays) > 0 for each in split.training + split.held_out] == [True, False, True, False]
+
+
+def test_plain_places_gather_three_peoples_stays_around_the_busiest():
+    crowd = [person(stay((east, 0))) for east in (0, 10, 20, 190)]
+    pair = [person(stay((900, 0)), stay((900, 0), day=1)) for _ in range(2)]
+    (place,) = plain_places([*crowd, *pair]).places
+    assert (place.lat, place.lon) == pytest.approx(position((55, 0)), abs=1e-6)
+    assert not plain_places([]).places
 
 
 def first_measure(dataset, task):
