@@ -9,10 +9,9 @@ from trackintel.io import read_geolife
 from benchmarks.rig.timing import Stopwatch
 
 if __name__ == "__main__":
-    working = Stopwatch()
     fixes, _ = read_geolife(sys.argv[1])
     detecting = Stopwatch()
     _, stays = fixes.generate_staypoints(
         dist_threshold=200, time_threshold=20, gap_threshold=24 * 60, include_last=True
     )
-    print(json.dumps([len(stays), *(astuple(watch.read(len(fixes))) for watch in (working, detecting))]))
+    print(json.dumps([len(stays), astuple(detecting.read(len(fixes)))]))

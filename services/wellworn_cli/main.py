@@ -1,5 +1,6 @@
 """The `wellworn` command."""
 
+import gc
 import sys
 from collections.abc import Callable
 
@@ -42,7 +43,10 @@ app.add_typer(user.app, name="user", rich_help_panel="Operate")
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # by default it would walk the libraries' objects again and again as they load
     try:
         app()
     except (InvalidInput, Unavailable, NewerFormat, OSError) as error:
         sys.exit(f"wellworn: {error}")
+    finally:
+        gc.freeze()  # and several times more on the way out

@@ -128,6 +128,7 @@ def _ready_made(stays: Stays, now: float, rejected: Counter[str]) -> Stays:
     """Local time and flags are never taken on the sender's word."""
     kept, reasons = screen_stays(stays, now=now)
     rejected.update(reasons)
+    kept = kept.copy()
     is_check_in = has_flag(kept, CHECK_IN)
     kept["flags"] = np.where(is_check_in, CHECK_IN, kept["flags"] & INFERRED | READY_MADE)
     kept["place"][~is_check_in] = 0

@@ -10,7 +10,7 @@ import numpy as np
 from wellworn.errors import InvalidInput
 from wellworn.geo import Box, Circle
 from wellworn.times import DAY_S
-from wellworn.tracking.fixes import FIX, Fixes, is_sound
+from wellworn.tracking.fixes import FIX, Fixes, screen_fixes
 from wellworn.tracking.records import STAY_RECORD
 from wellworn.tracking.screening import screen_stays
 from wellworn.tracking.stays import STAY, CheckIn, Stays
@@ -172,7 +172,7 @@ def decode_entries(record: bytes) -> list[Entry]:
 def _is_screened(batch: Batch, now: float) -> bool:
     if batch.packed_stays and screen_stays(batch.stays, now=now)[1]:
         return False
-    return is_sound(batch.fixes, now=now)
+    return not screen_fixes(batch.fixes, now=now)[1]
 
 
 def decode_change(record: bytes) -> TripsChanged:

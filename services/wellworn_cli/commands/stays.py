@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable
+from itertools import repeat
 from time import time
 from typing import Annotated
 
@@ -25,10 +26,11 @@ def stays(
     encoding: reading.Encoding = None,
 ) -> None:
     """Print the stays in history files as CSV. Needs no server."""
+    import numpy as np
+
     from wellworn.formats.formulas import inert
     from wellworn.formats.stay_finder import StayFinder
     from wellworn.settings import load_settings
-    from wellworn.times import iso
 
     options = reading.read_options(
         user=user, zone=zone, day_first=day_first, columns=columns, encoding=encoding
@@ -39,16 +41,16 @@ def stays(
             files.skipped += finder.add(records.user or _UNNAMED_USER, records)
         _print([["user", "arrived", "left", "lat", "lon", "fixes"]])
         for name, found in finder.stays():
-            found["lat"], found["lon"] = found["lat"].round(6), found["lon"].round(6)
-            rows = found[["arrived", "left", "lat", "lon", "fixes"]].tolist()
-            _print(
-                [inert(name), iso(arrived), iso(left), _degrees(lat), _degrees(lon), fixes]
-                for arrived, left, lat, lon, fixes in rows
+            arrived, left = (
+                np.datetime_as_string(found[end].astype("M8[s]"), timezone="UTC").tolist()
+                for end in ("arrived", "left")
             )
+            lat, lon = (map(_degrees, found[axis].round(6).tolist()) for axis in ("lat", "lon"))
+            _print(zip(repeat(inert(name)), arrived, left, lat, lon, found["fixes"].tolist()))
     files.finish()
 
 
-def _print(rows: Iterable[list[str]]) -> None:
+def _print(rows: Iterable[Iterable[object]]) -> None:
     """In UTF-8 whatever the locale, so that the output can be imported anywhere."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)

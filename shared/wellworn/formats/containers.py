@@ -64,7 +64,7 @@ class _Counted(io.RawIOBase):
     """Tells `on_read` how many bytes pass."""
 
     def __init__(
-        self, inner: IO[bytes] | gzip.GzipFile, on_read: Callable[[int], None], *, is_seekable: bool = False
+        self, inner: io.BufferedIOBase, on_read: Callable[[int], None], *, is_seekable: bool = False
     ) -> None:
         self._inner, self._on_read, self._is_seekable = inner, on_read, is_seekable
 
@@ -78,10 +78,9 @@ class _Counted(io.RawIOBase):
         return self._inner.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        data = self._inner.read(len(buffer))
-        buffer[: len(data)] = data
-        self._on_read(len(data))
-        return len(data)
+        count: int = self._inner.readinto(buffer)
+        self._on_read(count)
+        return count
 
 
 class _Allowance:
@@ -133,10 +132,10 @@ def open_files(path: Path, *, named: bool, on_read: Callable[[int], None]) -> It
     """The file itself, or all that it holds. Each stream is valid until the next is asked for."""
     try:
         with path.open("rb") as raw:
-            location = PurePosixPath(os.path.normpath(path.absolute()))
+            location = PurePosixPath(os.path.abspath(path))  # noqa: PTH100 (`resolve` follows links)
             counted = _Counted(raw, on_read, is_seekable=raw.seekable())
             file = _file(str(path), location, counted, named=named, path=path if raw.seekable() else None)
-            allowance = _Allowance(size_of(path))
+            allowance = _Allowance(os.fstat(raw.fileno()).st_size)
             yield from _unpack(file, allowance, depth=0)
             allowance.require(0)
     except (InvalidInput, *DAMAGE) as error:

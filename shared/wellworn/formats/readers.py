@@ -49,7 +49,7 @@ _BY_SUFFIX: dict[str, Reader] = {
 
 def reader_for(file: File, options: ReadOptions) -> Reader:
     start = file.head[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
-    if not file.head.strip():
+    if not file.head or file.head.isspace():
         raise Unrelated("is empty")
     if start.startswith((b"Geolife trajectory", b"OziExplorer Track")):
         return read_plt

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -20,6 +21,7 @@ from wellworn.tracking.timeline import reconcile
 
 _FIXES_PER_MARK = 1000
 _MARKS_PER_WINDOW = 500
+_DETECTORS = 2
 
 
 class _Batch(NamedTuple):
@@ -61,26 +63,26 @@ class StayFinder:
                 self._ready_made[user].append(stays)
                 skipped += set_aside
         if len(fixes):
-            offset, times = self._spool.seek(0, os.SEEK_END), fixes["time"]
-            size, marks = self._spool.write(fixes.tobytes()), times[::_FIXES_PER_MARK].copy()
+            offset, times = self._spool.tell(), fixes["time"].copy()
+            size, marks = self._spool.write(np.ascontiguousarray(fixes).data), times[::_FIXES_PER_MARK].copy()
             batch = _Batch(offset, size, times.min(), times.max(), marks)
             self._tracks[user].setdefault(device, []).append(batch)
         return skipped + Counter(check_in_without_catalog=len(records.check_ins))
 
     def stays(self) -> Iterator[tuple[str, Stays]]:
         """By user name, then by arrival. The stays of a device that was left behind are among them."""
-        for user in sorted({*self._tracks, *self._ready_made}):
-            if self._plain:
-                yield (
-                    user,
-                    detect_plain_stays(_joined([self._load(batch) for batch in self._tracks[user][""]])),
-                )
-                continue
-            detected = [self._detect(device, batches) for device, batches in self._tracks[user].items()]
-            found = np.concatenate(
-                reconcile(np.concatenate([no_stays(), *self._ready_made[user], *detected]), self._rules)
-            )
-            yield user, found[np.argsort(found["arrived"], kind="stable")]
+        self._spool.flush()
+        users = sorted({*self._tracks, *self._ready_made})
+        with ThreadPoolExecutor(_DETECTORS) as threads:  # the detector runs outside the interpreter's lock
+            yield from zip(users, threads.map(self._stays_of, users), strict=True)
+
+    def _stays_of(self, user: str) -> Stays:
+        if self._plain:
+            return detect_plain_stays(_joined([self._load(batch) for batch in self._tracks[user][""]]))
+        detected = [self._detect(device, batches) for device, batches in self._tracks[user].items()]
+        records = np.concatenate([no_stays(), *self._ready_made[user], *detected])
+        found = np.concatenate(reconcile(records, self._rules))
+        return found[np.argsort(found["arrived"], kind="stable")]
 
     def _detect(self, device: str, batches: list[_Batch]) -> Stays:
         step, closed = Step(b"", b"", b""), []
@@ -104,8 +106,7 @@ class StayFinder:
             yield _joined(pieces)
 
     def _load(self, batch: _Batch) -> Fixes:
-        self._spool.seek(batch.offset)
-        return np.frombuffer(self._spool.read(batch.size), FIX)
+        return np.frombuffer(os.pread(self._spool.fileno(), batch.size, batch.offset), FIX)
 
 
 def _joined(pieces: list[Fixes]) -> Fixes:

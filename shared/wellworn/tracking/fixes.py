@@ -32,18 +32,13 @@ def pack_fixes(
     An accuracy that is missing (NaN) or not above zero is unknown.
     """
     times, lats, lons = (np.asarray(column, dtype=np.float64) for column in (time, lat, lon))
-    accuracy = np.broadcast_to(np.asarray(accuracy_m, dtype=np.float64), times.shape)
-    on_earth = (np.abs(lats) <= 90) & (np.abs(lons) <= 180)
-    kept = on_earth & (np.abs(times) < 2**53)
-    fixes = np.empty(np.count_nonzero(kept), FIX)
-    fixes["time"] = np.floor(times[kept])
-    fixes["lat_e7"] = np.rint(lats[kept] * E7)
-    fixes["lon_e7"] = np.rint(lons[kept] * E7)
-    fixes["accuracy_m"] = np.ceil(np.minimum(np.fmax(accuracy[kept], UNKNOWN_ACCURACY), 2**16 - 1))
-    reasons = Counter(
-        impossible_position=int((~on_earth).sum()), impossible_time=int((on_earth & ~kept).sum())
-    )
-    return fixes, +reasons
+    accuracy = np.minimum(np.fmax(np.asarray(accuracy_m, dtype=np.float64), UNKNOWN_ACCURACY), 2**16 - 1)
+    on_earth, in_time = (np.abs(lats) <= 90) & (np.abs(lons) <= 180), np.abs(times) < 2**53
+    fixes = np.empty(len(times), FIX)
+    with np.errstate(invalid="ignore", over="ignore"):  # in the rows that are set aside
+        fixes["time"], fixes["accuracy_m"] = np.floor(times), np.ceil(accuracy)
+        fixes["lat_e7"], fixes["lon_e7"] = np.rint(lats * E7), np.rint(lons * E7)
+    return set_aside(fixes, {"impossible_position": ~on_earth, "impossible_time": ~in_time})
 
 
 def pack_rows(rows: Sequence[tuple[float, float, float, float]]) -> tuple[Fixes, Counter[str]]:
@@ -59,18 +54,13 @@ def pack_rows(rows: Sequence[tuple[float, float, float, float]]) -> tuple[Fixes,
 
 def screen_fixes(fixes: Fixes, *, now: float) -> tuple[Fixes, Counter[str]]:
     """Sets aside the fixes that no working receiver reports."""
-    if is_sound(fixes, now=now):
-        return fixes, Counter()
-    return set_aside(fixes, _faults(fixes["time"], fixes["lat_e7"], fixes["lon_e7"], now))
-
-
-def is_sound(fixes: Fixes, *, now: float) -> bool:
-    """Whether `screen_fixes` would keep them all."""
     if len(fixes) == 1:
         time, lat_e7, lon_e7, _ = fixes.item(0)
-        return not any(_faults(time, lat_e7, lon_e7, now).values())
-    time, lat_e7, lon_e7 = (np.ascontiguousarray(fixes[name]) for name in ("time", "lat_e7", "lon_e7"))
-    return not any(map(np.count_nonzero, _faults(time, lat_e7, lon_e7, now).values()))
+        if not any(_faults(time, lat_e7, lon_e7, now).values()):
+            return fixes, Counter()
+    return set_aside(
+        fixes, _faults(fixes["time"].copy(), fixes["lat_e7"].copy(), fixes["lon_e7"].copy(), now)
+    )
 
 
 def _faults(time: Any, lat_e7: Any, lon_e7: Any, now: float) -> dict[str, Any]:
@@ -88,25 +78,28 @@ def _faults(time: Any, lat_e7: Any, lon_e7: Any, now: float) -> dict[str, Any]:
 
 def set_aside(rows: NDArray[Any], faults: dict[str, Mask]) -> tuple[NDArray[Any], Counter[str]]:
     """The rows with no fault, and a count of the others, each under its first reason."""
-    kept = np.ones(len(rows), dtype=bool)
     reasons: Counter[str] = Counter()
+    counted = np.zeros(len(rows), dtype=bool)
     for reason, faulty in faults.items():
-        reasons[reason] = int(np.count_nonzero(kept & faulty))
-        kept &= ~faulty
-    return rows[kept], +reasons
+        if np.count_nonzero(faulty) and (count := np.count_nonzero(faulty & ~counted)):
+            reasons[reason] = int(count)
+            counted |= faulty
+    return rows[~counted] if reasons else rows, reasons
 
 
 def in_order(fixes: Fixes) -> Fixes:
     """Sorted by time, one fix a second. The smallest (lat, lon) wins, so arrival order cannot matter."""
     if len(fixes) < 2:
         return fixes
-    time = fixes["time"]
+    time = fixes["time"].copy()  # compared several times faster than within its records
     if (time[1:] > time[:-1]).all():
         return fixes
-    order = np.argsort(time, kind="stable")  # near-linear on runs that are sorted already
-    repeats = np.diff(time[order]) == 0
-    is_tied = np.r_[repeats, False] | np.r_[False, repeats]
-    tied = fixes.take(order[is_tied])
-    by_position = np.lexsort((tied["accuracy_m"], tied["lon_e7"], tied["lat_e7"], tied["time"]))
-    order[is_tied] = order[is_tied][by_position]
-    return fixes.take(order[np.r_[True, ~repeats]])
+    if (time[1:] < time[:-1]).any():
+        order = np.argsort(time, kind="stable")  # near-linear on runs that are sorted already
+        fixes, time = fixes.take(order), time[order]
+    repeats = np.flatnonzero(time[1:] == time[:-1]) + 1
+    ties = np.union1d(repeats - 1, repeats)
+    tied = fixes[ties]
+    by_position = ties[np.lexsort((tied["accuracy_m"], tied["lon_e7"], tied["lat_e7"], tied["time"]))]
+    losers = by_position[1:][np.diff(time[by_position]) == 0]
+    return np.delete(fixes.view(f"V{FIX.itemsize}"), losers).view(FIX)  # opaque records are copied in runs

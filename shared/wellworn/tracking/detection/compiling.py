@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from numba import njit
+from numba.extending import register_jitable
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -18,8 +19,8 @@ _HERE = Path(__file__).parent
 _SOURCES = [*sorted(_HERE.glob("*.py")), _HERE.parent / "stays.py"]
 _DIGEST = blake2b(b"".join(path.read_bytes() for path in _SOURCES), digest_size=6).hexdigest()
 
-compiled = njit(boundscheck=True, forceinline=True)
-inlined = njit(boundscheck=True, inline="always")
+# Compiled only as part of an entry point. Called from Python, such a function runs as Python.
+compiled = register_jitable(boundscheck=True, forceinline=True)
 
 
 def entry_point(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:

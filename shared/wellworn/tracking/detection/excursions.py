@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from wellworn.arrays import Floats
 from wellworn.times import MINUTE_S
-from wellworn.tracking.detection.compiling import inlined
+from wellworn.tracking.detection.compiling import compiled
 from wellworn.tracking.detection.dwell import FAR_IN_RADII, Dwell, has_stopped, is_at_known_echo, is_stay
 from wellworn.tracking.detection.points import Point, apart_m, row
 from wellworn.tracking.detection.samples import Samples, end_of
@@ -31,7 +31,7 @@ class Verdict(IntEnum):
     UNDECIDED = 3
 
 
-@inlined
+@compiled
 def judge_excursion(
     dwell: Dwell, centre: Point, samples: Samples, points: Floats, first: int, rules: StayRules
 ) -> tuple[Verdict, int]:

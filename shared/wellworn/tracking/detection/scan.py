@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellworn.arrays import Floats
-from wellworn.tracking.detection.compiling import compiled, inlined
+from wellworn.tracking.detection.compiling import compiled
 from wellworn.tracking.detection.dwell import (
     DWELL,
     Dwell,
@@ -65,7 +65,7 @@ def scan(
     return stays, samples[start:]
 
 
-@inlined
+@compiled
 def _follow(
     dwell: Dwell, samples: Samples, points: Floats, start: int, rules: StayRules
 ) -> tuple[int, int, bool]:

@@ -4,8 +4,6 @@ Each decides only what no later fix can change, so stays and memory come out the
 fixes are cut into calls.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -36,14 +34,13 @@ def run_stages(
     Takes and gives plain numbers and bytes, because Numba is slow to convert anything else.
     """
     rules = StayRules(radius_m, min_stay_s, max_gap_s)
-    # With a literal `False` and `True`, Numba would compile every stage twice.
-    memory, closed = _run(np.frombuffer(state, np.uint8).copy(), fixes, rules, np.bool_(False))
-    _, unfinished = _run(memory.copy(), fixes[:0], rules, np.bool_(True))
+    memory, closed = _run(np.frombuffer(state, np.uint8).copy(), fixes, rules, False)
+    _, unfinished = _run(memory.copy(), fixes[:0], rules, True)
     return memory, closed.view(np.uint8), unfinished.view(np.uint8)
 
 
 @compiled
-def _run(memory: Memory, fixes: Fixes, rules: StayRules, at_end: Any) -> tuple[Memory, Stays]:
+def _run(memory: Memory, fixes: Fixes, rules: StayRules, at_end: bool) -> tuple[Memory, Stays]:
     samples = gather(memory[:_NEIGHBOURS_AT].view(GATHERING)[0], fixes, rules, at_end)
     samples = denoise(memory[_NEIGHBOURS_AT:_DWELL_AT].view(NEIGHBOURS)[0], samples, rules, at_end)
     samples = _joined(memory[_SAMPLES_AT:], samples.view(np.uint8)).view(SAMPLE)
@@ -53,7 +50,7 @@ def _run(memory: Memory, fixes: Fixes, rules: StayRules, at_end: Any) -> tuple[M
 
 @compiled
 def _joined(first: Memory, second: Memory) -> Memory:
-    """`np.concatenate` would take a second longer to compile."""
+    """`np.concatenate` is slow to compile."""
     whole = np.empty(len(first) + len(second), np.uint8)
     for index in range(len(first)):
         whole[index] = first[index]
