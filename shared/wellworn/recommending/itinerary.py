@@ -11,6 +11,7 @@ from wellworn.arrays import Floats, Ints
 from wellworn.errors import InvalidInput
 from wellworn.recommending.evidence import most_akin
 from wellworn.recommending.guide import Guide
+from wellworn.recommending.neighbourhoods import apart_m
 from wellworn.recommending.reasons import by_shared_visitors, by_visitors
 from wellworn.recommending.routing import OPEN_END, Route, chances_on_the_way
 from wellworn.recommending.signals import Signal, Signals, read_signals
@@ -128,7 +129,7 @@ def _shortlist(guide: Guide, ends: Ints, trail: Trail, stops: int) -> Ints:
         return around[np.argsort(-log_odds, kind="stable")[:_SHORTLIST]]
     if len(around) < stops:
         unvisited = np.setdiff1d(guide.neighbourhoods.in_reach(ends[0]), np.concatenate([around, ends]))
-        nearest = np.argsort(guide.neighbourhoods.apart_m(ends[0], unvisited), kind="stable")
+        nearest = np.argsort(apart_m(guide.atlas.places, ends[0], unvisited), kind="stable")
         return np.concatenate([around, unvisited[nearest[:stops]]])
     return around
 

@@ -1,7 +1,7 @@
 """Which places are within a traveller's reach, so that an answer costs one city and not the whole map."""
 
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -46,8 +46,9 @@ class Neighbourhoods:
     def __init__(self, atlas: Atlas, geography: Geography) -> None:
         self._atlas, self._places = atlas, atlas.places
         self.geography = geography
-        self._around_district = lru_cache(_CACHED_DISTRICTS)(self._shortlist)
-        self._zone_of = cache(self._look_up_zone)
+        # Cached methods would make a reference cycle, and keep a replaced model in memory.
+        self._around_district = lru_cache(_CACHED_DISTRICTS)(partial(_shortlist, atlas))
+        self._zone_of = cache(partial(_zone_of, atlas.places))
 
     def around(self, place: int) -> Ints:
         """The visited places within reach, in ascending order. A metropolis gives its nearest and best."""
@@ -58,8 +59,7 @@ class Neighbourhoods:
 
     def in_reach(self, place: int) -> Ints:
         """All finest places around the district of this one, in ascending order."""
-        district = self._places.ancestors[DISTRICT, place]
-        return self._atlas.within(Circle(self._places.lat[district], self._places.lon[district], REACH_M))
+        return _in_reach(self._atlas, self._places.ancestors.item(DISTRICT, place))
 
     def outward_from(self, place: int, area: Area | None, *, without: Ints, limit: int) -> Ints:
         """The area's places within reach, then each further city's in turn; the most visited first."""
@@ -67,34 +67,45 @@ class Neighbourhoods:
         pool = np.setdiff1d(self._inside(area, in_reach), without)
         if len(pool) < limit:
             pool = np.setdiff1d(self._atlas.within(area), without)
-        city_m = np.where(among(pool, in_reach), 0, self.apart_m(place, self._places.ancestors[CITY, pool]))
-        return pool[np.lexsort((self.apart_m(place, pool), -self._places.visitors[pool], city_m))[:limit]]
+        city_m = np.where(
+            among(pool, in_reach), 0, apart_m(self._places, place, self._places.ancestors[CITY, pool])
+        )
+        return pool[
+            np.lexsort((apart_m(self._places, place, pool), -self._places.visitors[pool], city_m))[:limit]
+        ]
 
     def _inside(self, area: Area | None, places: Ints) -> Ints:
         if area is None:
             return places
         return places[area.contains(self._places.lat[places], self._places.lon[places])]
 
-    def apart_m(self, place: int, others: Ints) -> Floats:
-        """Straight through the Earth, which within a country is the distance over it."""
-        offsets = self._places.vectors.take(others, axis=0) - self._places.vectors[place]
-        return np.asarray(EARTH_RADIUS_M * np.sqrt(np.einsum("ij,ij->i", offsets, offsets)))
-
     def local_time(self, time: int, place: int) -> int:
         offset = datetime.fromtimestamp(min(max(time, 0), _LAST_ZONED_TIME), self._zone_of(place)).utcoffset()
         return time + int(offset.total_seconds()) if offset else time
 
-    def _look_up_zone(self, place: int) -> ZoneInfo:
-        return zone_at(lat=self._places.lat[place], lon=self._places.lon[place])
 
-    def _shortlist(self, district: int) -> Ints:
-        in_reach = self.in_reach(district)
-        visited = in_reach[self._places.visitors[in_reach] > 0]
-        if len(visited) <= _MAX_NEAREST + _MAX_MOST_VISITED:
-            return visited
-        nearest = np.argsort(self.apart_m(district, visited), kind="stable")[:_MAX_NEAREST]
-        most_visited = np.argsort(-self._places.visitors[visited], kind="stable")[:_MAX_MOST_VISITED]
-        return visited[np.union1d(nearest, most_visited)]
+def apart_m(places: Places, place: int, others: Ints) -> Floats:
+    """Straight through the Earth, which within a country is the distance over it."""
+    offsets = places.vectors.take(others, axis=0) - places.vectors[place]
+    return np.asarray(EARTH_RADIUS_M * np.sqrt(np.einsum("ij,ij->i", offsets, offsets)))
+
+
+def _zone_of(places: Places, place: int) -> ZoneInfo:
+    return zone_at(lat=places.lat[place], lon=places.lon[place])
+
+
+def _in_reach(atlas: Atlas, district: int) -> Ints:
+    return atlas.within(Circle(atlas.places.lat[district], atlas.places.lon[district], REACH_M))
+
+
+def _shortlist(atlas: Atlas, district: int) -> Ints:
+    places, in_reach = atlas.places, _in_reach(atlas, district)
+    visited = in_reach[places.visitors[in_reach] > 0]
+    if len(visited) <= _MAX_NEAREST + _MAX_MOST_VISITED:
+        return visited
+    nearest = np.argsort(apart_m(places, district, visited), kind="stable")[:_MAX_NEAREST]
+    most_visited = np.argsort(-places.visitors[visited], kind="stable")[:_MAX_MOST_VISITED]
+    return visited[np.union1d(nearest, most_visited)]
 
 
 @njit(cache=True, boundscheck=True)
