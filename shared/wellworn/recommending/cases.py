@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellworn.arrays import Floats, Ints, Mask
+from wellworn.mining.atlas import Atlas
 from wellworn.mining.groups import run_starts
-from wellworn.mining.places import Places
 from wellworn.mining.rules import MiningRules
 from wellworn.mining.visits import Elsewhere, Visits
 from wellworn.recommending.counting import select
 from wellworn.recommending.evidence import Evidence, gather_evidence
-from wellworn.recommending.neighbourhoods import Neighbourhoods, among
+from wellworn.recommending.neighbourhoods import Geography, Neighbourhoods, among
 from wellworn.recommending.signals import read_signals
 from wellworn.recommending.trails import NO_PLACE, Trail, trail_of_stays
 from wellworn.recommending.weights import Horizon
@@ -36,26 +36,28 @@ class Case:
 
 
 def held_out_cases(
-    visits: Visits, elsewhere: Elsewhere, places: Places, neighbourhoods: Neighbourhoods, rules: MiningRules
+    visits: Visits, elsewhere: Elsewhere, atlas: Atlas, geography: Geography, rules: MiningRules
 ) -> dict[Horizon, list[Case]]:
     """Holds out one fifth of the travellers after another, until there are cases enough."""
     cases: dict[Horizon, list[Case]] = {horizon: [] for horizon in Horizon}
     rows_left = dict.fromkeys(Horizon, max(_MIN_ROWS, len(visits)))
-    spans = _shuffled_spans(visits)
+    spans, neighbourhoods = _shuffled_spans(visits), Neighbourhoods(atlas)
     for fold in range(min(_FOLDS, len(spans))):
         wanted = [each for each in Horizon if rows_left[each] > 0 and len(cases[each]) < _MAX_CASES]
         if not wanted:
             break
         others = ~np.isin(visits.user, visits.user[spans[fold::_FOLDS, 0]])
-        evidence = gather_evidence(select(visits, others), places, rules)
+        evidence = gather_evidence(select(visits, others), atlas.places, rules)
         for horizon in wanted:
             for traveller in range(fold, len(spans), _FOLDS):
                 if rows_left[horizon] <= 0 or len(cases[horizon]) >= _MAX_CASES:
                     break
                 for known, chosen in _choices(visits, slice(*spans[traveller]), horizon):
-                    trail = _trail(visits, known, elsewhere, neighbourhoods.geography.position_m)
+                    trail = _trail(visits, known, elsewhere, geography.position_m)
                     local_time = int(visits.arrived[known.stop] + visits.utc_offset_s[known.stop])
-                    if case := _case(horizon, traveller, trail, local_time, chosen, evidence, neighbourhoods):
+                    if case := _case(
+                        horizon, traveller, trail, local_time, chosen, evidence, geography, neighbourhoods
+                    ):
                         cases[horizon].append(case)
                         rows_left[horizon] -= len(case.chosen)
     return cases
@@ -105,10 +107,11 @@ def _case(
     local_time: int,
     chosen: Ints,
     evidence: Evidence,
+    geography: Geography,
     neighbourhoods: Neighbourhoods,
 ) -> Case | None:
     candidates = neighbourhoods.around(trail.last)
-    signals = read_signals(evidence, neighbourhoods.geography, trail, local_time, candidates)
+    signals = read_signals(evidence, geography, trail, local_time, candidates)
     # A place that reaches its visitor threshold only with the held-out travellers would give them away.
     is_open = (evidence.visitors[candidates] > 0) & ~among(candidates, trail.visited)
     is_chosen = among(candidates, chosen)[is_open]

@@ -36,7 +36,7 @@ class Guide:
 
     def __init__(self, atlas: Atlas, recommender: Recommender) -> None:
         self.atlas, self.recommender = atlas, recommender
-        self.neighbourhoods = Neighbourhoods(atlas, recommender.geography)
+        self.neighbourhoods = Neighbourhoods(atlas)
         validation = recommender.validation
         self._serving = {
             Horizon.LATER: validation.recommendations.serving,
@@ -51,11 +51,11 @@ class Guide:
 
     def trail_through(self, visited: Ints) -> Trail:
         """From finest places, oldest first."""
-        return trail_through(visited, self.neighbourhoods.geography.position_m)
+        return trail_through(visited, self.recommender.geography.position_m)
 
     def trail_of(self, timeline: Stays) -> Trail:
         """From one person's reconciled stays, routine and private ones too: only they see the answers."""
-        place, position_m = self.atlas.locate(timeline), self.neighbourhoods.geography.position_m
+        place, position_m = self.atlas.locate(timeline), self.recommender.geography.position_m
         visited = self.atlas.places_visited(timeline, place)
         trail = trail_of_stays(visited, place, timeline["lat"], timeline["lon"], position_m)
         if not len(place) or place[-1] != NO_PLACE:
@@ -101,10 +101,8 @@ class Guide:
         ranked = []
         if len(columns):
             local_time = self.neighbourhoods.local_time(at, centre)
-            geography, city = self.neighbourhoods.geography, self.neighbourhoods.city_of(centre)
-            asked = Question(
-                self.atlas, self.recommender, geography, horizon, trail, city, local_time, candidates
-            )
+            city = self.neighbourhoods.city_of(centre)
+            asked = Question(self.atlas, self.recommender, horizon, trail, city, local_time, candidates)
             scores, explain = METHODS[self._serving[horizon] if method == DEFAULT else method](asked)
             best = _best(columns, scores, candidates, self.atlas.places.visitors, limit)
             ranked = list(map(RankedPlace, candidates[best].tolist(), scores[best].tolist(), explain(best)))

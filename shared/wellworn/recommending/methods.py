@@ -13,7 +13,6 @@ from wellworn.arrays import Floats, Ints
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.places import CITY
 from wellworn.mining.queries import PlaceMethod, place_scores
-from wellworn.recommending.neighbourhoods import Geography
 from wellworn.recommending.reasons import by_shared_visitors, by_visitors, explain_blend
 from wellworn.recommending.recommender import Recommender
 from wellworn.recommending.signals import Signals, read_signals
@@ -28,7 +27,6 @@ from wellworn.recommending.weights import BASELINES, Horizon
 class Question:
     atlas: Atlas
     recommender: Recommender
-    geography: Geography
     horizon: Horizon
     trail: Trail  # of at least one stay
     city: int  # that is asked about
@@ -43,7 +41,7 @@ class Scored(NamedTuple):
 
 def _weighted(weights: Floats, asked: Question) -> Scored:
     """The score is the chance of being chosen, among the candidates."""
-    places, evidence, geography = asked.atlas.places, asked.recommender.evidence, asked.geography
+    places, evidence, geography = asked.atlas.places, asked.recommender.evidence, asked.recommender.geography
     signals = read_signals(evidence, geography, asked.trail, asked.local_time, asked.candidates)
     explain = partial(
         explain_blend, places, evidence, geography, asked.trail, signals, weights, asked.candidates
@@ -96,7 +94,7 @@ def _topics(with_category: bool, with_time: bool, asked: Question) -> Scored:
     history = asked.trail.visited[city[asked.trail.visited] == asked.city]
     chances = topics.predict(history, candidates) * (city[candidates] == asked.city)
     if with_category:
-        chances *= category_factor(asked.geography.category, history, candidates)
+        chances *= category_factor(asked.recommender.geography.category, history, candidates)
     if with_time:
         chances *= topics.time_factor(asked.local_time, candidates)
     chances = np.where(chances > 0, chances, np.nan) / (chances.sum() or 1)

@@ -43,9 +43,8 @@ def geography_of(places: Places) -> Geography:
 
 
 class Neighbourhoods:
-    def __init__(self, atlas: Atlas, geography: Geography) -> None:
+    def __init__(self, atlas: Atlas) -> None:
         self._atlas, self._places = atlas, atlas.places
-        self.geography = geography
         # Cached methods would make a reference cycle, and keep a replaced model in memory.
         self._around_district = lru_cache(_CACHED_DISTRICTS)(partial(_shortlist, atlas))
         self._zone_of = cache(partial(_zone_of, atlas.places))

@@ -8,7 +8,7 @@ from wellworn.mining.visits import Elsewhere, Visits
 from wellworn.recommending.cases import held_out_cases
 from wellworn.recommending.counting import ratings_of
 from wellworn.recommending.evidence import Evidence, gather_evidence
-from wellworn.recommending.neighbourhoods import Geography, Neighbourhoods, geography_of
+from wellworn.recommending.neighbourhoods import Geography, geography_of
 from wellworn.recommending.pearson import Pearson, fit_pearson
 from wellworn.recommending.slope_one import SlopeOne, fit_slope_one
 from wellworn.recommending.topics import Topics, fit_topics
@@ -35,7 +35,7 @@ def fit(atlas: Atlas, visits: Visits, elsewhere: Elsewhere, rules: MiningRules) 
     """From what `mine` returned under the same rules."""
     places = atlas.places
     geography = geography_of(places)
-    cases = held_out_cases(visits, elsewhere, places, Neighbourhoods(atlas, geography), rules)
+    cases = held_out_cases(visits, elsewhere, atlas, geography, rules)
     later, later_verdict = learn_and_judge(cases[Horizon.LATER], PRIORS[Horizon.LATER])
     next_step, next_verdict = learn_and_judge(cases[Horizon.NEXT], PRIORS[Horizon.NEXT])
     ratings = ratings_of(visits, places.finest_count)
