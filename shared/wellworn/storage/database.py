@@ -14,10 +14,10 @@ from redis.exceptions import ConnectionError, RedisClusterException, RedisError,
 from wellworn.errors import InvalidInput, Unavailable
 from wellworn.grouping import Grouper
 from wellworn.storage import keys
+from wellworn.storage.pipelines import Argument, ClusterPipeline, Command, ServerPipeline
 from wellworn.versions import FORMAT, refuse_newer
 
-Argument = str | bytes | int | float
-Command = tuple[Argument, ...]  # a command's name, its key, and its other arguments
+__all__ = ["Argument", "Command", "Database", "Guarded", "open_database"]
 
 _FAILURES = (RedisError, RedisClusterException, OSError)
 _TIMEOUT_S = 5
@@ -77,6 +77,8 @@ class Database:
             )
         except ValueError as error:
             raise InvalidInput(f"WELLWORN_REDIS_URL: {error}") from None
+        redis = self._redis
+        self._pipeline = ClusterPipeline(redis) if isinstance(redis, RedisCluster) else ServerPipeline(redis)
         self._pipelines = Grouper(self._execute)
         self._readers: dict[tuple[str, ...], Grouper[str]] = {}
         self._hangs = False
@@ -154,11 +156,8 @@ class Database:
         await self.call("GET", keys.FORMAT)
 
     async def _execute(self, commands: list[Command]) -> list[Any]:
-        pipeline = self._redis.pipeline(transaction=False)
-        for command in commands:
-            pipeline.execute_command(*command)
         try:
-            results = await pipeline.execute(raise_on_error=False)
+            results = await self._pipeline.execute(commands)
         except _FAILURES as error:
             self._hangs = isinstance(error, TimeoutError)
             raise _unavailable(error) from None
@@ -167,6 +166,8 @@ class Database:
 
     async def close(self) -> None:
         await self._pipelines.idle()
+        if isinstance(self._pipeline, ServerPipeline):
+            await self._pipeline.disconnect()
         await self._redis.aclose()
 
 

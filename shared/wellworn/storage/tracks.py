@@ -1,11 +1,12 @@
 """How one device's raw fixes and day records lie in Redis."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from wellworn.storage import keys
-from wellworn.storage.database import Argument, Command, Database
+from wellworn.storage.database import Command, Database
 from wellworn.tracking.fixes import FIX, Fixes
 from wellworn.tracking.ledger import NO_MINUTES, Day, TrackChange, append_fixes, has_day, without_minutes
 from wellworn.tracking.stays import StayRules, name_key
@@ -92,7 +93,7 @@ class RedisTrack:
             packed_days = np.array(change.days, _DAY_NUMBER).tobytes()
             yield "HSET", keys.account(self._user), _days_field(self.key), packed_days
         for number, record in change.records.items():
-            write: list[Argument] = ["HSET", keys.day(self._user, self.key, number)]
+            write: list[Any] = ["HSET", keys.day(self._user, self.key, number)]
             for name, value, was in zip(
                 Day._fields, record, self._records.get(number) or _NO_DAY, strict=True
             ):
