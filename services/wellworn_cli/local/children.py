@@ -84,8 +84,7 @@ class _Keeper:
                 stdout=output,
                 stderr=output,
                 pass_fds=child.inherits,
-                start_new_session=True,  # Ctrl-C comes to us, and we stop them in order
-                preexec_fn=die_with_parent(),
+                preexec_fn=_in_own_group(),
             )
 
     async def wait_until_ready(self) -> None:
@@ -128,6 +127,22 @@ class _Keeper:
                 with suppress(ProcessLookupError):
                     process.kill()
             await process.wait()
+
+
+def _in_own_group() -> Callable[[], None]:
+    """Ctrl-C then comes to us alone, and we stop the children in order.
+
+    A session of its own would do that too, but Linux compares priorities only within a session.
+    """
+    tie_to_parent = die_with_parent()
+
+    def in_child() -> None:
+        os.setpgid(0, 0)
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it may still write to our terminal
+        if tie_to_parent:
+            tie_to_parent()
+
+    return in_child
 
 
 def die_with_parent() -> Callable[[], None] | None:
