@@ -1,6 +1,9 @@
 """Trips: Definition 5 of Zheng and Xie, with a night's stay as a second way for one to end."""
 
 import numpy as np
+from numba import njit, types
+from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 from wellworn.arrays import Ints, Mask
 from wellworn.times import DAY_S, HOUR_S
@@ -13,12 +16,16 @@ _NIGHT_STARTS_S = HOUR_S
 _NIGHT_LASTS_S = 6 * HOUR_S
 _MIN_SLEEP_S = 3 * HOUR_S
 
+_TIMES, _OFFSETS, _KEYS = (
+    types.Array(kind, 1, "A", readonly=True, aligned=False)
+    for kind in (types.int64, types.int32, types.uint64)
+)
+
 
 def is_overnight(stays: Stays) -> Mask:
     """Which stays last through the night, by the clock of their own spot."""
     offset_s = stays["utc_offset_s"]
-    night_s = _night_s_until(stays["left"] + offset_s) - _night_s_until(stays["arrived"] + offset_s)
-    return night_s >= _MIN_SLEEP_S
+    return np.asarray(_spans_night(stays["arrived"] + offset_s, stays["left"] + offset_s))
 
 
 def trip_numbers(stays: Stays, gap_s: int = TRIP_GAP_S) -> Ints:
@@ -26,21 +33,39 @@ def trip_numbers(stays: Stays, gap_s: int = TRIP_GAP_S) -> Ints:
 
     Where a file has put check-ins into trips, its word overrides the clock.
     """
-    arrived, left = stays["arrived"], stays["left"]
-    starts_trip = np.zeros(len(stays) + 1, dtype=bool)
-    starts_trip[1:-1] = arrived[1:] - np.maximum.accumulate(left[:-1]) >= gap_s
-    starts_trip[np.searchsorted(arrived, left[is_overnight(stays)])] = True
-
-    keyed = np.flatnonzero(stays["trip"])
-    if len(keyed) > 1:
-        same_key = stays["trip"][keyed[1:]] == stays["trip"][keyed[:-1]]
-        starts_trip[keyed[0] + 1 : keyed[-1] + 1] &= ~np.repeat(same_key, np.diff(keyed))
-        trips_so_far = np.cumsum(starts_trip)[keyed]
-        starts_trip[keyed[1:][~same_key & (np.diff(trips_so_far) == 0)]] = True
-    return np.cumsum(starts_trip[:-1], dtype=np.int64)
+    return np.asarray(_numbers(stays["arrived"], stays["left"], stays["utc_offset_s"], stays["trip"], gap_s))
 
 
+@register_jitable
+def _spans_night(arrived: Ints, left: Ints) -> Mask:
+    """Times on the wall clock."""
+    return _night_s_until(left) - _night_s_until(arrived) >= _MIN_SLEEP_S
+
+
+@register_jitable
 def _night_s_until(local_time: Ints) -> Ints:
     """The seconds of night from 1970 to each time on the wall clock."""
-    days, into_day_s = np.divmod(local_time - _NIGHT_STARTS_S, DAY_S)
-    return np.asarray(days * _NIGHT_LASTS_S + np.minimum(into_day_s, _NIGHT_LASTS_S))
+    days, into_day_s = divmod(local_time - _NIGHT_STARTS_S, DAY_S)
+    return days * _NIGHT_LASTS_S + np.minimum(into_day_s, _NIGHT_LASTS_S)
+
+
+@njit((_TIMES, _TIMES, _OFFSETS, _KEYS, types.int64), cache=True)
+def _numbers(
+    arrived: Ints, left: Ints, offset_s: NDArray[np.int32], key: NDArray[np.uint64], gap_s: int
+) -> Ints:
+    starts_trip, latest = np.zeros(len(arrived) + 1, np.int64), 0
+    for row in range(len(arrived)):
+        if row and arrived[row] - latest >= gap_s:
+            starts_trip[row] = 1
+        if _spans_night(arrived[row] + offset_s[row], left[row] + offset_s[row]):
+            starts_trip[np.searchsorted(arrived, left[row])] = 1
+        latest = max(latest, left[row]) if row else left[row]
+
+    keyed = np.flatnonzero(key)
+    for index in range(1, len(keyed)):
+        earlier, later = keyed[index - 1], keyed[index]
+        if key[earlier] == key[later]:
+            starts_trip[earlier + 1 : later + 1] = 0
+        elif not starts_trip[earlier + 1 : later].any():
+            starts_trip[later] = 1
+    return starts_trip[:-1].cumsum()
