@@ -25,5 +25,6 @@ class Context:
         )
         self.catalogs, self.models = Catalogs(database), Models(database)
         self.desk = Desk(database, submit)
-        self.shelf, self.timelines = Shelf(self.models), Timelines(self.histories)
+        self.shelf = Shelf(self.models)
+        self.timelines = Timelines(self.histories, settings.stay_rules)
         self.demo_token: str | None = None  # of a simulated traveller whom any visitor may try

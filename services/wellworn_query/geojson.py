@@ -2,26 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from typing import Any, Generic, Literal, TypeVar
-from weakref import WeakKeyDictionary
 
 import msgspec
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from wellworn.mining.places import LEVEL_NAMES, Places
-from wellworn.mining.queries import RankedPlace
 
 Feature = dict[str, Any]
-
-_encode = msgspec.json.Encoder().encode
-_openings: WeakKeyDictionary[Places, dict[int, bytes]] = WeakKeyDictionary()
 
 
 class GeoJsonResponse(JSONResponse):
     media_type = "application/geo+json"
 
     def render(self, content: Any) -> bytes:
-        return _encode(content)
+        return msgspec.json.encode(content)
 
 
 def collection(features: Iterable[Feature], **members: Any) -> GeoJsonResponse:
@@ -54,28 +49,6 @@ def place_feature(places: Places, place: int, score: float, reason: str, **more:
         **more,
     }
     return point(places.ids[place], properties, lat=places.lat.item(place), lon=places.lon.item(place))
-
-
-def ranked_collection(places: Places, ranked: Iterable[RankedPlace]) -> Response:
-    """A `collection` of `place_feature`s, with all but the score and the reason encoded once a model."""
-    openings = _openings.setdefault(places, {})
-    features = [
-        b'%b,"score":%b,"reason":%b}}'
-        % (
-            openings.get(place) or openings.setdefault(place, _opening(places, place)),
-            _encode(score),
-            _encode(reason),
-        )
-        for place, score, reason in ranked
-    ]
-    body = b'{"type":"FeatureCollection","features":[%b]}' % b",".join(features)
-    return Response(body, media_type=GeoJsonResponse.media_type)
-
-
-def _opening(places: Places, place: int) -> bytes:
-    feature = place_feature(places, place, 0, "")
-    del feature["properties"]["score"], feature["properties"]["reason"]
-    return _encode(feature).removesuffix(b"}}")
 
 
 # The models below only describe these answers in the OpenAPI document.

@@ -8,7 +8,7 @@ from wellworn.recommending.guide import Guide
 from wellworn.recommending.trails import Trail
 from wellworn.storage.accounts import Account
 from wellworn.storage.histories import Histories
-from wellworn.tracking.stays import Stays
+from wellworn.tracking.stays import StayRules, Stays
 from wellworn.tracking.timeline import reconcile
 from wellworn.web.threads import sized_for
 
@@ -31,15 +31,15 @@ class _Known:
 class Timelines:
     """Keeps those of the latest callers. After a swap, a timeline is only matched to the new places."""
 
-    def __init__(self, histories: Histories, kept_bytes: int = _KEPT_BYTES) -> None:
-        self._histories, self._spare_bytes = histories, kept_bytes
+    def __init__(self, histories: Histories, rules: StayRules, kept_bytes: int = _KEPT_BYTES) -> None:
+        self._histories, self._rules, self._spare_bytes = histories, rules, kept_bytes
         self._known: OrderedDict[str, _Known] = OrderedDict()
 
     async def trail(self, account: Account, guide: Guide) -> Trail:
         known = self._known.get(account.id)
         if known is None or known.revision != account.revision:
             stays = await self._histories.stays(account.id)
-            timeline = (await sized_for(len(stays), reconcile, stays)).stays
+            timeline = (await sized_for(len(stays), reconcile, stays, self._rules)).stays
         elif known.guide() is guide:
             self._known.move_to_end(account.id)
             return known.trail

@@ -171,7 +171,7 @@ async def _from_timeline(
     """The work grows with the history, so it runs beside the event loop, and once at a time for each user."""
     async with _readers.of(user):
         stays, atlas = await context.histories.stays(user), context.shelf.model.atlas
-        return await asyncio.to_thread(lambda: answer(reconcile(stays), atlas))
+        return await asyncio.to_thread(lambda: answer(reconcile(stays, context.settings.stay_rules), atlas))
 
 
 def _seconds(moment: datetime | None) -> int | None:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from wellworn.mining.queries import PlaceMethod, next_places, rank_in_own_region, top_places
+from wellworn.mining.queries import PlaceMethod, best_places, next_places, rank_in_own_region
 from wellworn.web.auth import AGGREGATE
 from wellworn_query.dependencies import Limit, TheArea, TheContext, Zoom
 from wellworn_query.geojson import (
@@ -15,9 +15,9 @@ from wellworn_query.geojson import (
     Place,
     Point,
     place_feature,
-    ranked_collection,
     returns,
 )
+from wellworn_query.listings import generic_collection
 
 router = APIRouter(tags=["places"], dependencies=[AGGREGATE])
 
@@ -50,8 +50,8 @@ async def get_places(
     Scores compare within one answer only: they are conditioned on the lowest region that holds the view.
     """
     atlas = context.shelf.model.atlas
-    ranked = top_places(atlas, area=area, zoom=zoom, method=method, limit=limit)
-    return ranked_collection(atlas.places, ranked)
+    best, above = best_places(atlas, area, zoom, method, limit)
+    return generic_collection(atlas, best, method, above)
 
 
 @router.get("/v1/places/{id:path}", **returns(FeatureOf[Point, PlaceInDetail]), summary="One place")

@@ -16,7 +16,8 @@ from wellworn.web.auth import Asker, Identity
 from wellworn.web.moments import Moment
 from wellworn_query.context import Context
 from wellworn_query.dependencies import Limit, TheArea, TheContext
-from wellworn_query.geojson import CollectionOf, Place, Point, ranked_collection, returns
+from wellworn_query.geojson import CollectionOf, Place, Point, returns
+from wellworn_query.listings import ranked_collection
 
 router = APIRouter(tags=["for me"])
 

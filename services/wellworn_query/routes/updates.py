@@ -76,7 +76,7 @@ async def _present_stay(context: Context, user: str) -> Stays:
     """The stay in progress or a fresh check-in, if any. Reads only the end of the history."""
     now = int(time.time())
     before, since, _ = await context.histories.around(user, now, now + DAY_S, _LATEST_RECORDS)
-    last = reconcile(join_records([*before, *since])).stays[-1:]
+    last = reconcile(join_records([*before, *since]), context.settings.stay_rules).stays[-1:]
     lasts_s = np.select([last["flags"] & OPEN != 0, last["flags"] & CHECK_IN != 0], [DAY_S, HOUR_S], -np.inf)
     return last.compress(last["left"] + lasts_s > now)
 

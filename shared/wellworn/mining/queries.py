@@ -56,27 +56,34 @@ def top_places(
     method: str = "interest",
     limit: int = 10,
 ) -> list[RankedPlace]:
-    """Catalog places that nobody visits come last, and only once the view is close enough to hold few."""
+    best, above = best_places(atlas, area, zoom, method, limit)
+    return [rank_place(atlas, place, method, above) for place in best]
+
+
+def best_places(
+    atlas: Atlas, area: Area | None, zoom: float | None, method: str, limit: int
+) -> tuple[list[int], int]:
+    """The places of `top_places`, and the level of the region that their scores are conditioned on.
+
+    Catalog places that nobody visits come last, and only once the view is close enough to hold few.
+    """
     _check_method(method, _PLACE_METHODS)
-    level = level_at(zoom)
+    level, visitors = level_at(zoom), atlas.places.visitors
     visited = atlas.visited_within(area, level)
-    ranked = []
-    if len(visited):
-        scores = place_scores(atlas, method, atlas.places.common_level(visited))
-        visitors = atlas.places.visitors
-        best = best_rows(visited, scores, visitors, limit)
-        ranked = [
-            RankedPlace(place, score, _reason(method, people, score))
-            for place, score, people in zip(
-                best.tolist(), scores[best].tolist(), visitors[best].tolist(), strict=True
-            )
-        ]
-    if room := limit - len(ranked):
+    above = atlas.places.common_level(visited) if len(visited) else ROOT
+    best = best_rows(visited, place_scores(atlas, method, above), visitors, limit).tolist()
+    if room := limit - len(best):
         in_view = atlas.within(area, level)
-        if len(in_view) - len(visited) <= _MAX_UNVISITED_IN_VIEW:
-            unvisited = in_view[atlas.places.visitors.take(in_view) == 0]
-            ranked += [RankedPlace(place, 0.0, _UNVISITED) for place in unvisited[:room].tolist()]
-    return ranked
+        if 0 < len(in_view) - len(visited) <= _MAX_UNVISITED_IN_VIEW:
+            best += in_view[visitors.take(in_view) == 0][:room].tolist()
+    return best, above
+
+
+def rank_place(atlas: Atlas, place: int, method: str, above: int) -> RankedPlace:
+    if not (visitors := atlas.places.visitors.item(place)):
+        return RankedPlace(place, 0.0, _UNVISITED)
+    score = place_scores(atlas, method, above).item(place)
+    return RankedPlace(place, score, _reason(method, visitors, score))
 
 
 def place_scores(atlas: Atlas, method: str, above: int) -> Floats:
