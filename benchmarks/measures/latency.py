@@ -1,10 +1,13 @@
 """Each query's latency at half its top rate, at rest and while the model is being replaced."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import cache, partial
 from pathlib import Path
 
+import httpx
 import numpy as np
 import uvloop
 
@@ -12,10 +15,11 @@ from benchmarks.measures.queries import Served
 from benchmarks.rig import load
 from benchmarks.rig.deployment import deployed, publish
 from benchmarks.rig.lab import Lab
-from benchmarks.rig.processes import apart
+from benchmarks.rig.processes import helper
 from benchmarks.rig.report import number
 from benchmarks.workloads.questions import QUERIES
 from wellworn.storage.database import open_database
+from wellworn_cli.local.servers import LOOPBACK
 
 
 async def latency(lab: Lab) -> None:
@@ -23,32 +27,39 @@ async def latency(lab: Lab) -> None:
     async with deployed(lab) as deployment:
         served = await Served.of(deployment, lab.city)
         await deployment.serve("model")
-
-        async def rebuild() -> None:
-            await served.service.call("POST", "/v1/model/rebuild", deployment.admin_token)
-
+        apart = deployment.closing.enter_context(helper())
+        rebuild = partial(apart, _rebuild, served.service.port, deployment.admin_token)
         await rebuild()
         await served.warm_up()
         for query in QUERIES:
-            await _compare(lab, served, query, f"rebuilds of {lab.city.name}", rebuild, seconds=2)
+            await _compare(lab, served, query, f"rebuilds of {lab.city.name}", rebuild, seconds=3)
 
 
 async def large_swap(lab: Lab) -> None:
-    """Another process publishes the large model over and over."""
+    """The large model is published again as soon as it is being served.
+
+    Redis rewrites its log whenever that has doubled, so some swaps meet a rewrite. Left to chance, the
+    figures would depend on which rounds did, so both cases are timed.
+    """
     world = lab.large_world
     (model_file := lab.new_path("model")).write_bytes(world.packed_model)
     async with deployed(lab) as deployment:
         served = await Served.of(deployment, world)
-
-        async def swap() -> None:
-            version = await apart(_publish, deployment.chosen["redis_url"], model_file)
-            while await _version(served) < version:
-                await asyncio.sleep(0.2)
-
+        await deployment.database.call_everywhere("CONFIG", "SET", "auto-aof-rewrite-percentage", 0)
+        apart = deployment.closing.enter_context(helper())
+        redis_url, port = deployment.chosen["redis_url"], served.service.port
+        swap = partial(apart, _swap, redis_url, model_file, port, deployment.admin_token)
         await swap()
         await served.warm_up()
         for query in ("places", "recommendations"):
             await _compare(lab, served, query, f"swaps of {world.name}", swap, seconds=7)
+
+        async def swap_and_rewrite() -> None:
+            await deployment.database.call_everywhere("BGREWRITEAOF")
+            await swap()
+
+        during = f"swaps of {world.name}, each as Redis rewrites its log"
+        await _compare(lab, served, "recommendations", during, swap_and_rewrite, seconds=7)
 
 
 async def _compare(
@@ -105,9 +116,30 @@ async def _version(served: Served) -> int:
     return int(answer.json()["version"])
 
 
-def _publish(redis_url: str, model_file: Path) -> int:
-    async def run(packed: bytes) -> int:
-        async with open_database(redis_url) as database:
-            return await publish(database, packed)
+# These run in another process, where they cannot hold up the load generator.
 
-    return uvloop.run(run(model_file.read_bytes()))
+
+def _rebuild(port: int, token: str) -> None:
+    with _client(port, token) as client:
+        client.post("/v1/model/rebuild").raise_for_status()
+
+
+def _swap(redis_url: str, model_file: Path, port: int, token: str) -> None:
+    async def publish_again() -> int:
+        async with open_database(redis_url) as database:
+            return await publish(database, _contents(model_file))
+
+    version = uvloop.run(publish_again())
+    with _client(port, token) as client:
+        while client.get("/v1/model").raise_for_status().json()["version"] < version:
+            time.sleep(0.2)
+
+
+@cache
+def _contents(file: Path) -> bytes:
+    return file.read_bytes()
+
+
+def _client(port: int, token: str) -> httpx.Client:
+    url, headers = f"http://{LOOPBACK}:{port}", {"Authorization": f"Bearer {token}"}
+    return httpx.Client(base_url=url, headers=headers, trust_env=False, verify=False, timeout=300)

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.cluster import OPTICS
 
 from benchmarks.rig.lab import Lab
-from benchmarks.rig.processes import apart
+from benchmarks.rig.processes import helper
 from benchmarks.rig.report import Goal, number
 from benchmarks.rig.timing import Stopwatch, Timing
 from benchmarks.workloads.world import STAYS_EACH, generated_world
@@ -44,8 +44,10 @@ async def large_rebuild(lab: Lab) -> None:
     travellers, cities = lab.large_size
     small, large = [], []
     for _ in range(lab.rounds):
-        small.append(await apart(_build, travellers // 10, cities // 10))
-        large.append(await apart(_build, travellers, cities))
+        with helper() as apart:
+            small.append(await apart(_build, travellers // 10, cities // 10))
+        with helper() as apart:
+            large.append(await apart(_build, travellers, cities))
     lab.large_world.packed_model = large[0].packed
 
     pairs = [(whole.timing, tenth.timing) for whole, tenth in zip(large, small, strict=True)]

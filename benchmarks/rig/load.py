@@ -1,6 +1,7 @@
 """An HTTP load generator that is cheap enough to share a machine with what it measures."""
 
 import asyncio
+import gc
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
@@ -117,12 +118,14 @@ class _Connection(asyncio.Protocol):
 async def _connected(port: int, requests: Sequence[bytes], connections: int) -> AsyncIterator[_Run]:
     run, loop = _Run(requests), asyncio.get_running_loop()
     transports = []
+    gc.disable()  # a collection here would count as the server's delay
     try:
         async with asyncio.timeout(_DEADLINE_S):
             for _ in range(connections):
                 transports.append((await loop.create_connection(lambda: _Connection(run), LOOPBACK, port))[0])
             yield run
     finally:
+        gc.enable()
         run.finished.cancel()
         for transport in transports:
             transport.close()

@@ -10,8 +10,9 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import httpx
 import psutil
@@ -25,8 +26,6 @@ Command = Sequence[str | Path]
 
 WELLWORN: Command = (sys.executable, "-m", "wellworn_cli")
 _PATIENCE_S = 300
-
-_Result = TypeVar("_Result")
 
 
 class Failed(Exception):
@@ -106,7 +105,8 @@ def run_whole(command: Command, **settings: str) -> tuple[Timing, str]:
     return watch.read(), done.stdout
 
 
-async def apart(work: Callable[..., _Result], *arguments: object) -> _Result:
-    """In a process of its own. One that is forked from a small server does not inherit our peak memory."""
+@contextmanager
+def helper() -> Iterator[Callable[..., Awaitable[Any]]]:
+    """Calls functions in one other process. Forked from a small server, it lacks our peak memory."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return await asyncio.wrap_future(pool.submit(work, *arguments))
+        yield partial(asyncio.get_running_loop().run_in_executor, pool)
