@@ -1,7 +1,11 @@
 """A model is served whole or not at all."""
 
+import gc
+from weakref import ref
+
 import pytest
 
+from tests.unit.mining.town import outing, person
 from wellworn.errors import Unavailable
 from wellworn.model import build_model, pack_model
 from wellworn.storage.database import open_database
@@ -52,3 +56,26 @@ async def test_data_of_a_later_release_is_refused_by_name(database, redis_settin
     with pytest.raises(NewerFormat, match="format 99"):
         async with open_database(redis_settings["redis_url"]):
             pass
+
+
+async def test_a_replaced_model_is_freed_without_the_garbage_collector(database):
+    models, travellers = Models(database), [person(outing((0, 0), (1000, 0))) for _ in range(6)]
+    shelf, packed = Shelf(models), pack_model(build_model(travellers))
+    await publish(models, packed)
+    await shelf.refresh()
+    await publish(models, packed)
+    await shelf.refresh()
+    shelf.model.guide.warm_up()
+    replaced = ref(shelf.model.atlas.places)
+    await publish(models, packed)
+    gc.disable()
+    try:
+        await shelf.refresh()
+        assert replaced() is None
+    finally:
+        gc.enable()
+
+
+async def test_a_model_that_has_been_dropped_cannot_be_fetched(database):
+    with pytest.raises(Unavailable, match="replaced"):
+        await Models(database).fetch(7)

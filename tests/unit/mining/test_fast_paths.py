@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from wellworn.geo import Box, Circle
+from wellworn.geo import Box, Circle, distance_m
 from wellworn.mining.area_index import AreaIndex
 from wellworn.mining.groups import group_rows, medians
 from wellworn.mining.histories import gather
@@ -28,6 +28,19 @@ def test_the_area_index_finds_what_a_full_scan_does_even_on_edges_poles_and_the_
             assert index.within(area).tolist() == np.flatnonzero(area.contains(lat, lon)).tolist()
             found += len(index.within(area))
     assert found > 10_000
+
+
+@pytest.mark.parametrize(("lat", "lon"), [(0, 0), (-33, 180), (89.995, 0)])
+def test_the_nearest_place_is_that_of_a_full_scan_and_a_tie_goes_to_the_first(lat, lon):
+    rng = np.random.default_rng(0)
+    lats = np.minimum(lat + rng.uniform(-0.01, 0.01, 600), 89.9999)
+    lons = (lon + rng.uniform(-0.01, 0.01, 600) / np.cos(np.radians(lat)) + 180) % 360 - 180
+    lats[30:60], lons[30:60] = lats[:30], lons[:30]
+    apart_m = distance_m(lats[:, None], lons[:, None], lats[:60], lons[:60])
+    expected = np.where(apart_m.min(axis=1) < 150, apart_m.argmin(axis=1), -1)
+    found = AreaIndex.of(np.arange(60), lats[:60], lons[:60]).nearest(lats, lons, 150)
+    assert found.tolist() == expected.tolist()
+    assert 50 < np.count_nonzero(found < 0) < 540
 
 
 @pytest.mark.parametrize("limit", [0, 1, 7, 500])

@@ -1,11 +1,13 @@
 from dataclasses import replace
 from types import SimpleNamespace
+from typing import get_args
 
 import httpx
 import pytest
 
 from tests.unit.mining.town import atlas_of, catalog_of, crowd, outing, person, position
 from wellworn.errors import Unavailable
+from wellworn.mining.queries import PlaceMethod, top_places
 from wellworn.model import build_model, pack_model, unpack_model
 from wellworn.web.app import create_app
 from wellworn_query.geojson import FeatureOf, Point
@@ -55,6 +57,16 @@ async def test_places_come_in_rank_order_with_a_reason(get):
         ("park", "Visited by 5 people"),
     ]
     assert features[1]["geometry"]["coordinates"] == pytest.approx(position(CAFE)[::-1])
+
+
+@pytest.mark.parametrize("method", get_args(PlaceMethod))
+async def test_what_was_encoded_for_one_method_or_zoom_never_answers_for_another(get, model, method):
+    for zoom in (5, 11, 15):
+        features = (await get(f"/v1/places?method={method}&zoom={zoom}")).json()["features"]
+        ranked = top_places(model.atlas, zoom=zoom, method=method)
+        assert [(each["properties"]["score"], each["properties"]["reason"]) for each in features] == [
+            (each.score, each.reason) for each in ranked
+        ]
 
 
 async def test_one_place_shows_its_visit_length_busy_hours_and_where_people_go_next(get):
