@@ -4,7 +4,6 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import msgspec
 
@@ -31,13 +30,11 @@ _STAYS_PER_WRITE = 500
 _RECEIPT_TTL_S = DAY_S
 
 
-class Append(NamedTuple):
+class Append(msgspec.Struct, frozen=True):
     """A batch that continues its track, and changes no stay but the one in progress."""
 
     batch: Batch
-    track: RedisTrack
-    change: TrackChange
-    expires_at: int
+    added_fixes: int
     draft: Draft
 
 
@@ -52,7 +49,7 @@ class Adder:
             await self._add(part)
 
     def prepare_append(self, batch: Batch) -> Append | None:
-        """Works from memory alone. None if the batch needs `add`, as about one live fix in fifty does."""
+        """Works from memory alone. None if the batch needs `add`, as about one live fix in thirty does."""
         if batch.packed_stays or batch.receipt or not (head := self._commits.known_head(batch.user)):
             return None
         fixes = (without_erased(batch, head.marks) if head.marks else batch).fixes
@@ -65,7 +62,8 @@ class Adder:
                 draft = self._commits.draft(
                     head, writes, removed=removed, added=added, relies_on=track.relied_on()
                 )
-                return Append(batch, track, change, expires_at, draft)
+                track.move_on(change, expires_at=expires_at)
+                return Append(batch, change.added_fixes, draft)
         self._commits.remember(head)
         return None
 
@@ -73,15 +71,14 @@ class Adder:
         """In one round trip. Returns the batches that need `add` after all, as memory was out of date."""
         outcomes = await self._commits.store([each.draft for each in appends])
         refused, added_fixes, now = [], 0, time.time()
-        for (batch, track, change, expires_at, draft), is_stored in zip(appends, outcomes, strict=True):
+        for append, is_stored in zip(appends, outcomes, strict=True):
             if not is_stored:
-                refused.append(batch)
+                refused.append(append.batch)
                 continue
-            track.move_on(change, expires_at=expires_at)
-            self._commits.remember(draft.head)
-            added_fixes += change.added_fixes
-            if change.added:
-                metrics.FIX_TO_STAY_SECONDS.observe(now - batch.at)
+            self._commits.remember(append.draft.head)
+            added_fixes += append.added_fixes
+            if append.draft.change:
+                metrics.FIX_TO_STAY_SECONDS.observe(now - append.batch.at)
         metrics.FIXES_ADDED.inc(added_fixes)
         return refused
 

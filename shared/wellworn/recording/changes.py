@@ -13,13 +13,15 @@ from wellworn.tracking.stays import OPEN, StayRules, Stays
 from wellworn.tracking.timeline import reconcile
 from wellworn.tracking.trips import TRIP_GAP_S, trip_numbers
 
+_ARRIVED, _FLAGS = slice(8), -1  # in a packed stay
+
 
 def merely_grew(removed: Collection[bytes], added: Collection[bytes]) -> bool:
     """Whether all that changed is the stay in progress, which leaves the trips as they were."""
     if not len(removed) == len(added) == 1:
         return False
-    before, after = map(EventStay.unpacked, (*removed, *added))
-    return before.arrived == after.arrived and bool(after.flags & OPEN)
+    (before,), (after,) = removed, added
+    return before[_ARRIVED] == after[_ARRIVED] and bool(after[_FLAGS] & OPEN)
 
 
 def describe(

@@ -5,7 +5,6 @@ from collections import OrderedDict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count
-from typing import NamedTuple
 
 import msgspec
 
@@ -36,7 +35,7 @@ class Head:
     published: list[int] = field(default_factory=list)  # revisions to take out of the outbox
 
 
-class Draft(NamedTuple):
+class Draft(msgspec.Struct, frozen=True):
     """A change that is ready to be stored. `head` already shows it, so is of no use if that fails."""
 
     head: Head
@@ -133,7 +132,7 @@ class Commits:
             writes.append(("HDEL", outbox, revision))
         expected, head.stamp, head.published = head.stamp, self._writer + next(self._writes).to_bytes(6), []
         writes.append(("HSET", account, "writes", head.stamp, "revision", head.revision))
-        return Draft(head, Guarded(account, "writes", expected, writes, relies_on), change)
+        return Draft(head, self._database.guard(account, "writes", expected, writes, relies_on), change)
 
     async def store(self, drafts: Sequence[Draft]) -> list[bool]:
         """Stores each draft whole, and then publishes. A crash in between leaves the event in the outbox.

@@ -1,7 +1,7 @@
 """The connection to Redis."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
@@ -34,7 +34,7 @@ local function apply(key, field, expected, writes, existing)
   return 1
 end
 local applied = {}
-for number, guarded in ipairs(cmsgpack.unpack(ARGV[1])) do applied[number] = apply(unpack(guarded)) end
+for number, packed in ipairs(ARGV) do applied[number] = apply(unpack(cmsgpack.unpack(packed))) end
 return applied
 """
 _READ_EACH = """
@@ -48,16 +48,10 @@ _PACKER = msgpack.Packer(use_bin_type=False)
 
 
 class Guarded(NamedTuple):
-    """All of `writes` if a hash's field is as expected and no `existing` key is gone, else none.
+    """Writes that happen together or not at all. `Database.guard` makes one."""
 
-    All keys must share a hash tag, and a command may have some thousands of arguments at most.
-    """
-
-    key: str
-    field: str
-    expected: str | bytes
-    writes: Sequence[Command]
-    existing: Sequence[str]
+    packed: bytes
+    declared_keys: Collection[Argument]
 
 
 class Database:
@@ -68,8 +62,9 @@ class Database:
 
     def __init__(self, url: str) -> None:
         scheme, _, rest = url.partition(":")
+        self._is_cluster = _CLUSTER in scheme
         try:
-            self._redis = (RedisCluster if _CLUSTER in scheme else Redis).from_url(
+            self._redis = (RedisCluster if self._is_cluster else Redis).from_url(
                 f"{scheme.replace(_CLUSTER, '')}:{rest}",
                 socket_timeout=_TIMEOUT_S,
                 socket_connect_timeout=_TIMEOUT_S,
@@ -93,7 +88,7 @@ class Database:
 
     def read_fields(self, key: str, fields: tuple[str, ...]) -> asyncio.Future[Any]:
         """HMGET. Concurrent reads share one command, since redis-py's cost is per command."""
-        if self._hangs or isinstance(self._redis, RedisCluster):
+        if self._hangs or self._is_cluster:
             return self.call("HMGET", key, *fields)
         if fields not in self._readers:
             self._readers[fields] = Grouper(
@@ -104,6 +99,17 @@ class Database:
     async def call_all(self, commands: Sequence[Command]) -> list[Any]:
         return await asyncio.gather(*(self.call(*command) for command in commands))
 
+    def guard(
+        self, key: str, field: str, expected: Argument, writes: Sequence[Command], existing: Sequence[str]
+    ) -> Guarded:
+        """All of `writes` if a hash's field is as expected and no `existing` key is gone, else none.
+
+        All keys must share a hash tag, and a command may have some thousands of arguments at most.
+        """
+        expected = expected if isinstance(expected, bytes) else str(expected)
+        names = {key, *existing, *(write[1] for write in writes)} if self._is_cluster else ()
+        return Guarded(_PACKER.pack((key, field, expected, writes, existing)), names)
+
     async def write_if(
         self,
         key: str,
@@ -112,9 +118,8 @@ class Database:
         writes: Sequence[Command],
         existing: Sequence[str] = (),
     ) -> bool:
-        """Whether it was written: see `Guarded`."""
-        expected = expected if isinstance(expected, bytes) else str(expected)
-        (written,) = await self.write_each([Guarded(key, field, expected, writes, existing)])
+        """Whether it was written: see `guard`."""
+        (written,) = await self.write_each([self.guard(key, field, expected, writes, existing)])
         return written
 
     async def write_while(self, key: str, writes: Sequence[Command]) -> bool:
@@ -124,14 +129,12 @@ class Database:
     async def write_each(self, guarded: Sequence[Guarded]) -> list[bool]:
         """Whether each was written. They share a script unless a cluster keeps them on different nodes."""
         scripts: list[Command] = []
-        if isinstance(self._redis, RedisCluster):
-            for each in guarded:
-                names = dict.fromkeys([each.key, *each.existing, *(write[1] for write in each.writes)])
-                scripts.append(("EVAL", _COMPARE_AND_SET, len(names), *names, _PACKER.pack([each])))
+        if self._is_cluster:
+            scripts += (("EVAL", _COMPARE_AND_SET, len(names), *names, packed) for packed, names in guarded)
         else:
             for start in range(0, len(guarded), _GUARDED_PER_SCRIPT):
-                packed = _PACKER.pack(guarded[start : start + _GUARDED_PER_SCRIPT])
-                scripts.append(("EVAL", _COMPARE_AND_SET, 0, packed))
+                together = (each.packed for each in guarded[start : start + _GUARDED_PER_SCRIPT])
+                scripts.append(("EVAL", _COMPARE_AND_SET, 0, *together))
         return [bool(written) for reply in await self.call_all(scripts) for written in reply]
 
     async def call_everywhere(self, *command: Argument) -> list[Any]:

@@ -23,7 +23,7 @@ class ClusterPipeline:
 
 
 class ServerPipeline:
-    """For one caller at a time. It keeps its connection: redis-py's own would double a round trip's cost."""
+    """For one caller at a time. It keeps its connection: the pool would add half to a round trip's cost."""
 
     def __init__(self, redis: Redis) -> None:
         self._redis = redis

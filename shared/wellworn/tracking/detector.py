@@ -7,7 +7,7 @@ import numpy as np
 from wellworn.geo import EARTH_RADIUS_M, chord
 from wellworn.times import utc_offset_s
 from wellworn.tracking.detection.plain import plain_stays
-from wellworn.tracking.detection.stages import BLANK_MEMORY, Memory, run_stages
+from wellworn.tracking.detection.stages import BLANK_MEMORY, run_stages
 from wellworn.tracking.fixes import Fixes, in_order
 from wellworn.tracking.records import STAY_RECORD, join_records
 from wellworn.tracking.stays import StayRules, Stays, with_local_time
@@ -26,14 +26,19 @@ def advance(state: bytes, fixes: Fixes, rules: StayRules, track: int = 0) -> Ste
 
     However they are cut into calls, the stays and the bytes of the state are the same.
     """
-    memory, closed, unfinished = run_stages(
+    memory, closed_at, unfinished_at = run_stages(
         state or BLANK_MEMORY,
         _compiled_layout(fixes),
         float(rules.radius_m),
         rules.min_stay_s,
         rules.max_gap_s,
     )
-    return Step(memory.tobytes() if len(fixes) else state, _placed(closed, track), _placed(unfinished, track))
+    packed = memory.tobytes()
+    closed, unfinished = (
+        _placed(packed[closed_at:unfinished_at], track),
+        _placed(packed[unfinished_at:], track),
+    )
+    return Step(packed[:closed_at] if len(fixes) else state, closed, unfinished)
 
 
 def detect_stays(fixes: Fixes, rules: StayRules = _DEFAULT_RULES) -> Stays:
@@ -50,14 +55,12 @@ def detect_plain_stays(fixes: Fixes, rules: StayRules = _DEFAULT_RULES) -> Stays
     )
 
 
-def _placed(stays: Memory, track: int) -> bytes:
+def _placed(stays: bytes, track: int) -> bytes:
     """With what the compiled code cannot know: the local time and the track."""
-    placed = [
-        STAY_RECORD.pack(
-            arrived, left, lat, lon, fixes, utc_offset_s(arrived, lat=lat, lon=lon), track, 0, 0, flags
-        )
-        for arrived, left, lat, lon, fixes, _, _, _, _, flags in STAY_RECORD.iter_unpack(stays.tobytes())
-    ]
+    placed = []
+    for arrived, left, lat, lon, fixes, _, _, _, _, flags in STAY_RECORD.iter_unpack(stays):
+        offset_s = utc_offset_s(arrived, lat=lat, lon=lon)
+        placed.append(STAY_RECORD.pack(arrived, left, lat, lon, fixes, offset_s, track, 0, 0, flags))
     return b"".join(placed)
 
 

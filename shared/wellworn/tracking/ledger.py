@@ -10,9 +10,9 @@ fixes in those minutes count as already known.
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+import msgspec
 import numpy as np
 
 from wellworn.arrays import Ints, Mask
@@ -50,21 +50,20 @@ class StoredTrack(Protocol):
     async def minutes(self, number: int) -> bytes: ...
 
 
-class RawWrite(NamedTuple):
+class RawWrite(msgspec.Struct):
     fixes: Fixes
     appends: bool
     minutes: bytes
 
 
-@dataclass(slots=True)
-class TrackChange:
+class TrackChange(msgspec.Struct):
     """Everything to store, all of it or none."""
 
     days: list[int]
-    records: dict[int, Day] = field(default_factory=dict)
-    raw: dict[int, RawWrite] = field(default_factory=dict)
-    removed: set[bytes] = field(default_factory=set)  # packed stays
-    added: set[bytes] = field(default_factory=set)
+    records: dict[int, Day] = msgspec.field(default_factory=dict)
+    raw: dict[int, RawWrite] = msgspec.field(default_factory=dict)
+    removed: set[bytes] = msgspec.field(default_factory=set)  # packed stays
+    added: set[bytes] = msgspec.field(default_factory=set)
     added_fixes: int = 0
 
 

@@ -28,15 +28,17 @@ BLANK_MEMORY = bytes(_SAMPLES_AT)
 @entry_point
 def run_stages(
     state: bytes, fixes: Fixes, radius_m: float, min_stay_s: int, max_gap_s: int
-) -> tuple[Memory, Memory, Memory]:
-    """The next state, the packed stays that are now final, and those that follow if the track ends here.
+) -> tuple[Memory, int, int]:
+    """The next state, the stays that are now final, and those that follow if the track ends here.
 
-    Takes and gives plain numbers and bytes, because Numba is slow to convert anything else.
+    They come back to back, with where the second and the third begin: Numba is slow to hand over each
+    array, and to recognise the rules as a named tuple.
     """
     rules = StayRules(radius_m, min_stay_s, max_gap_s)
     memory, closed = _run(np.frombuffer(state, np.uint8).copy(), fixes, rules, False)
     _, unfinished = _run(memory.copy(), fixes[:0], rules, True)
-    return memory, closed.view(np.uint8), unfinished.view(np.uint8)
+    stays = _joined(closed.view(np.uint8), unfinished.view(np.uint8))
+    return _joined(memory, stays), len(memory), len(memory) + closed.nbytes
 
 
 @compiled
