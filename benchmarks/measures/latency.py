@@ -1,9 +1,10 @@
 """Each query's latency at half its top rate, at rest and while the model is being replaced."""
 
 import asyncio
+import os
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from functools import cache, partial
 from pathlib import Path
 
@@ -15,24 +16,31 @@ from benchmarks.measures.queries import Served
 from benchmarks.rig import load
 from benchmarks.rig.deployment import deployed, publish
 from benchmarks.rig.lab import Lab
-from benchmarks.rig.processes import helper
+from benchmarks.rig.processes import Process, helper
 from benchmarks.rig.report import number
 from benchmarks.workloads.questions import QUERIES
 from wellworn.storage.database import open_database
 from wellworn_cli.local.servers import LOOPBACK
+
+_LISTED = 200
 
 
 async def latency(lab: Lab) -> None:
     """The model service rebuilds without a pause, and the query service swaps each model in."""
     async with deployed(lab) as deployment:
         served = await Served.of(deployment, lab.city)
+        for asker in served.questions.askers[:_LISTED]:  # or there would be no experts to answer with
+            await served.service.call("PATCH", "/v1/me", asker.token, b'{"listed": true}')
         await deployment.serve("model")
         apart = deployment.closing.enter_context(helper())
         rebuild = partial(apart, _rebuild, served.service.port, deployment.admin_token)
         await rebuild()
         await served.warm_up()
-        for query in QUERIES:
-            await _compare(lab, served, query, f"rebuilds of {lab.city.name}", rebuild, seconds=3)
+        during = f"rebuilds of {lab.city.name}"
+        with _on_own_core(served.service):
+            for query in QUERIES:
+                await _compare(lab, served, query, during, rebuild, seconds=3)
+        await _compare(lab, served, "places", f"{during}, with no process pinned", rebuild, seconds=3)
 
 
 async def large_swap(lab: Lab) -> None:
@@ -49,17 +57,19 @@ async def large_swap(lab: Lab) -> None:
         apart = deployment.closing.enter_context(helper())
         redis_url, port = deployment.chosen["redis_url"], served.service.port
         swap = partial(apart, _swap, redis_url, model_file, port, deployment.admin_token)
-        await swap()
-        await served.warm_up()
-        for query in ("places", "recommendations"):
-            await _compare(lab, served, query, f"swaps of {world.name}", swap, seconds=7)
 
         async def swap_and_rewrite() -> None:
             await deployment.database.call_everywhere("BGREWRITEAOF")
             await swap()
 
-        during = f"swaps of {world.name}, each as Redis rewrites its log"
-        await _compare(lab, served, "recommendations", during, swap_and_rewrite, seconds=7)
+        await swap()
+        await served.warm_up()
+        during = f"swaps of {world.name}"
+        with _on_own_core(served.service):
+            for query in ("places", "recommendations"):
+                await _compare(lab, served, query, during, swap, seconds=7)
+            during += ", each as Redis rewrites its log"
+            await _compare(lab, served, "recommendations", during, swap_and_rewrite, seconds=7)
 
 
 async def _compare(
@@ -92,6 +102,22 @@ async def _compare(
             "Both under 2": "**no**" if ratios.max() >= 2 else "yes" if swaps else "no swap came in time",
         },
     )
+
+
+@contextmanager
+def _on_own_core(service: Process) -> Iterator[None]:
+    """Pins the service and the load generator apart. Builds and Redis may still run on either core.
+
+    While a build fills the other of two cores, Linux stops looking there and queues both on one.
+    """
+    first, *others = cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(service.child.pid, [first])
+    os.sched_setaffinity(0, others or cores)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+        os.sched_setaffinity(service.child.pid, cores)
 
 
 @asynccontextmanager
