@@ -5,7 +5,8 @@ from contextlib import suppress
 from itertools import compress
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from wellworn.errors import Unavailable
@@ -28,15 +29,15 @@ class ExpertList(BaseModel):
     experts: list[Expert]
 
 
-@router.get("/v1/experts", summary="The most experienced travellers")
+@router.get("/v1/experts", response_model=ExpertList, summary="The most experienced travellers")
 async def get_experts(
     context: TheContext, area: TheArea, method: Method = "experience", limit: Limit = 10
-) -> ExpertList:
+) -> Response:
     """Of the whole district, city or world that holds the area. An area under 1 km across has none."""
     ranked = top_experts(context.shelf.model.atlas, area=area, limit=limit)
     still_listed = await asyncio.gather(*(_is_still_listed(context, expert.user) for expert in ranked))
     shown = compress(ranked, still_listed)
-    return ExpertList(experts=[Expert(name=expert.name, score=expert.score) for expert in shown])
+    return JSONResponse({"experts": [{"name": expert.name, "score": expert.score} for expert in shown]})
 
 
 async def _is_still_listed(context: Context, user: str) -> bool:
