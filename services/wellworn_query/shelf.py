@@ -12,6 +12,7 @@ from wellworn.storage.models import Models
 
 _LOOK_EVERY_S = 0.25
 _BUILDER_START_S = 10
+_CATCH_UP_S = 0.03  # for the requests that waited while a model was opened, before the old one is freed
 
 log = structlog.get_logger(__name__)
 
@@ -43,6 +44,7 @@ class Shelf:
                     "cannot read the published model; the last one stays in service", version=version
                 )
                 return
+            await asyncio.sleep(_CATCH_UP_S)
             self.model, self.version = model, version
             self._report()
 

@@ -22,10 +22,7 @@ class _Known:
     timeline: Stays
     guide: ref[Guide]  # that numbers the places; weak, so that a replaced model is freed
     trail: Trail
-
-    @property
-    def size_bytes(self) -> int:
-        return _OVERHEAD_BYTES + self.timeline.nbytes + self.trail.size_bytes
+    size_bytes: int
 
 
 class Timelines:
@@ -46,7 +43,8 @@ class Timelines:
         else:
             timeline = known.timeline
         trail = await sized_for(len(timeline), guide.trail_of, timeline)
-        self._keep(account.id, _Known(account.revision, timeline, ref(guide), trail))
+        size_bytes = _OVERHEAD_BYTES + timeline.nbytes + trail.size_bytes
+        self._keep(account.id, _Known(account.revision, timeline, ref(guide), trail, size_bytes))
         return trail
 
     def _keep(self, user: str, known: _Known) -> None:
