@@ -16,7 +16,7 @@ from wellworn.tracking.fixes import FIX
 from wellworn.tracking.stays import STAY, CheckIn
 from wellworn_cli.client import Client
 
-_ROWS_HELD = 200_000
+_ROWS_HELD = 500_000
 _CHECK_INS_PER_PARCEL = 5_000
 _FIX_BYTES_PER_PARCEL = 100_000 * FIX.itemsize
 _STAY_BYTES_PER_PARCEL = 20_000 * STAY.itemsize
@@ -36,8 +36,8 @@ class Totals:
 
 @dataclass
 class _Held:
-    fixes: bytearray = field(default_factory=bytearray)
-    stays: bytearray = field(default_factory=bytearray)
+    fixes: list[bytes] = field(default_factory=list)
+    stays: list[bytes] = field(default_factory=list)
     check_ins: list[CheckIn] = field(default_factory=list)
 
 
@@ -58,8 +58,8 @@ class Upload:
     def add(self, records: Records) -> None:
         """Raises InvalidInput if these records cannot be anybody's."""
         held = self._held.setdefault((self._owner(records.user), records.device), _Held())
-        held.fixes += records.fixes.tobytes()
-        held.stays += records.stays.tobytes()
+        held.fixes.append(records.fixes.tobytes())
+        held.stays.append(records.stays.tobytes())
         held.check_ins += records.check_ins
         self._rows += records.count
 
@@ -111,11 +111,11 @@ class Upload:
         parcels = [
             *(
                 Parcel(device=device, packed_fixes=part)
-                for part in _cut(bytes(held.fixes), _FIX_BYTES_PER_PARCEL)
+                for part in _cut(b"".join(held.fixes), _FIX_BYTES_PER_PARCEL)
             ),
             *(
                 Parcel(device=device, packed_stays=part)
-                for part in _cut(bytes(held.stays), _STAY_BYTES_PER_PARCEL)
+                for part in _cut(b"".join(held.stays), _STAY_BYTES_PER_PARCEL)
             ),
             *(Parcel(device=device, check_ins=part) for part in _cut(held.check_ins, _CHECK_INS_PER_PARCEL)),
         ]

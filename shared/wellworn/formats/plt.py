@@ -39,7 +39,7 @@ def read_plt(file: File, options: ReadOptions) -> Iterator[Records]:
         header_lines = 0
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _scan(text: Bytes, header_lines: int) -> tuple[Floats, int]:
     """Time, latitude and longitude, shape (3, rows), and the number of other lines after the header.
 

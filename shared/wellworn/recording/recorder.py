@@ -7,15 +7,7 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
-from wellworn.events import (
-    Amendment,
-    Batch,
-    Departure,
-    Entry,
-    Erasure,
-    Registration,
-    SendChanges,
-)
+from wellworn.events import Amendment, Batch, Departure, Entry, Erasure, Registration, SendChanges
 from wellworn.recording.adding import Adder, Append
 from wellworn.recording.commits import Commits
 from wellworn.recording.erasing import Mark, covered_stays, erase_from_track
@@ -31,7 +23,7 @@ from wellworn.tracking.detector import detect_stays
 from wellworn.tracking.fixes import no_fixes
 from wellworn.tracking.records import split_records
 
-_JOINED_BYTES = 50_000
+_JOINED_BYTES = 1_000_000
 
 
 class Recorder:
@@ -62,7 +54,7 @@ class Recorder:
                 _append_or_join(by_user[entry.user], entry)
             else:
                 by_user[entry.user] = [entry]
-        appends, turns = [], []
+        appends, turns = [], []  # most live fixes are appends, which need no task or turn of their own
         for user, own in by_user.items():
             if len(own) == 1 and isinstance(own[0], Batch) and (append := self._adder.prepare_append(own[0])):
                 appends.append(append)
@@ -125,11 +117,11 @@ async def _all_of(turns: Sequence[Awaitable[None]]) -> None:
 
 
 def _append_or_join(entries: list[Entry], entry: Entry) -> None:
-    """A phone that comes back online sends thousands of fixes one by one; together they cost one write."""
+    """An import, or a phone that is back online, sends batch after batch. Together they cost less."""
     match entries[-1], entry:
         case Batch() as last, Batch() as batch if (
-            last.device == batch.device
-            and not (last.packed_stays or batch.packed_stays or last.receipt or batch.receipt)
+            (last.device, last.receipt) == (batch.device, batch.receipt)
+            and not (last.packed_stays or batch.packed_stays)
             and len(last.packed_fixes) < _JOINED_BYTES
         ):
             entries[-1] = msgspec.structs.replace(batch, packed_fixes=last.packed_fixes + batch.packed_fixes)

@@ -58,18 +58,15 @@ def screen_fixes(fixes: Fixes, *, now: float) -> tuple[Fixes, Counter[str]]:
         time, lat_e7, lon_e7, _ = fixes.item(0)
         if not any(_faults(time, lat_e7, lon_e7, now).values()):
             return fixes, Counter()
-    return set_aside(
-        fixes, _faults(fixes["time"].copy(), fixes["lat_e7"].copy(), fixes["lon_e7"].copy(), now)
-    )
+    time, lat_e7, lon_e7 = (fixes[column].copy() for column in ("time", "lat_e7", "lon_e7"))
+    return set_aside(fixes, _faults(time, lat_e7, lon_e7, now))
 
 
 def _faults(time: Any, lat_e7: Any, lon_e7: Any, now: float) -> dict[str, Any]:
     """Of columns, or of one fix's plain numbers."""
+    past_a_pole = (lat_e7 < -90 * E7) | (lat_e7 > 90 * E7)
     return {
-        "impossible_position": (lat_e7 < -90 * E7)
-        | (lat_e7 > 90 * E7)
-        | (lon_e7 < -180 * E7)
-        | (lon_e7 > 180 * E7),
+        "impossible_position": past_a_pole | (lon_e7 < -180 * E7) | (lon_e7 > 180 * E7),
         "null_island": (lat_e7 == 0) & (lon_e7 == 0),
         "clock_in_past": time < EARLIEST_TIME,
         "clock_in_future": time > int(now) + CLOCK_SLACK_S,
