@@ -52,3 +52,15 @@ def _regions_before(finest: list[Site], level: int, previous: Places | None) -> 
     regions = previous.ancestors[level, : previous.finest_count].tolist()
     region_of = {id: previous.ids[region] for id, region in zip(previous.ids, regions, strict=False)}
     return [region_of.get(site.id) for site in finest]
+
+
+def by_city(tree: Tree) -> tuple[Tree, Ints]:
+    """The tree with each city's finest places side by side, so that a query reads one stretch of memory.
+
+    Cities run from west to east. Also gives the former index of each finest place.
+    """
+    finest = np.count_nonzero(tree.level == FINEST)
+    city = tree.parent[tree.parent[:finest]]
+    order = np.lexsort((city, [tree.sites[index].lon for index in city]))
+    rows = np.r_[order, finest : len(tree.sites)]
+    return Tree([tree.sites[row] for row in rows], tree.level, tree.parent[rows]), order

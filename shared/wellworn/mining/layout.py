@@ -11,7 +11,7 @@ from wellworn.mining.atlas import Atlas
 from wellworn.mining.discovery import discover
 from wellworn.mining.edits import apply_edits
 from wellworn.mining.groups import count_people
-from wellworn.mining.hierarchy import Tree, grow_tree
+from wellworn.mining.hierarchy import Tree, by_city, grow_tree
 from wellworn.mining.histories import StayTable
 from wellworn.mining.identity import claims_by_position, identify
 from wellworn.mining.naming import name_from_labels, name_regions
@@ -46,6 +46,8 @@ def lay_out(
     if (hiding[len(shown) :]).any():
         shown = shown[~hiding[ancestors_of(tree.level, tree.parent)[:FINEST, : len(shown)]].any(axis=0)]
         tree = tree_of(shown)
+    tree, order = by_city(tree)
+    shown = shown[order]
 
     # The edits of hidden places are spent: applied again, they would land on a neighbour.
     hidden = tuple(sites[index] for index in np.setdiff1d(np.arange(len(sites)), shown))

@@ -14,7 +14,8 @@ from wellworn.mining.rules import MiningRules
 from wellworn.mining.visits import Elsewhere, Visits
 from wellworn.recommending.counting import select
 from wellworn.recommending.evidence import Evidence, gather_evidence
-from wellworn.recommending.neighbourhoods import Geography, Neighbourhoods, among
+from wellworn.recommending.geography import Geography
+from wellworn.recommending.neighbourhoods import Neighbourhoods, among
 from wellworn.recommending.signals import read_signals
 from wellworn.recommending.trails import NO_PLACE, Trail, trail_of_stays
 from wellworn.recommending.weights import Horizon
@@ -110,14 +111,13 @@ def _case(
     geography: Geography,
     neighbourhoods: Neighbourhoods,
 ) -> Case | None:
-    candidates = neighbourhoods.around(trail.last)
-    signals = read_signals(evidence, geography, trail, local_time, candidates)
+    around = neighbourhoods.around(trail.last)
     # A place that reaches its visitor threshold only with the held-out travellers would give them away.
-    is_open = (evidence.visitors[candidates] > 0) & ~among(candidates, trail.visited)
-    is_chosen = among(candidates, chosen)[is_open]
+    wanted = np.flatnonzero((evidence.visitors[around] > 0) & ~among(around, trail.visited))
+    is_chosen = among(around, chosen)[wanted]
     if is_chosen.all() or not is_chosen.any():
         return None
-    signals = signals.T[is_open]
+    signals = read_signals(evidence, geography, trail, local_time, around, wanted).T.copy()
     # Somebody who goes on to one more place has only made a next step. A list is for those who see several.
     weight = 1.0 if horizon is Horizon.NEXT else (min(int(is_chosen.sum()), 6) / 4) ** 2
     return Case(

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, vstack
 from scipy.spatial import KDTree
@@ -17,6 +16,7 @@ from wellworn.mining.groups import count_people
 from wellworn.mining.places import CITY, DISTRICT, Places
 from wellworn.mining.rules import MiningRules
 from wellworn.mining.visits import Visits
+from wellworn.recommending.compiling import kernel
 from wellworn.recommending.counting import (
     common_pairs,
     compact,
@@ -69,7 +69,7 @@ class Evidence:
         return self.links.indptr, self.links.indices, self.links.data
 
 
-@njit(cache=True, inline="always")
+@kernel
 def row_of(link: int, place: int) -> int:
     """A place's rows lie together, since an answer reads several of them."""
     return _PERIODS + place * _LINKS + link
@@ -85,7 +85,7 @@ def periods_of(local_time: _Times) -> tuple[_Times, _Times, _Times]:
     )
 
 
-@njit(cache=True)
+@kernel
 def most_akin(links: Rows, known: Ints, weights: Floats, place: int) -> int:
     """The known place whose visitors this one shares most, or -1."""
     starts, linked, amounts = links

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple, get_args
 
 import numpy as np
-from numba import njit
 
 from wellworn.arrays import Floats, Ints
 from wellworn.errors import InvalidInput
@@ -12,6 +11,7 @@ from wellworn.geo import Area, Circle
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.kernels import best_rows
 from wellworn.mining.queries import PlaceMethod, RankedPlace, top_places
+from wellworn.recommending.compiling import kernel
 from wellworn.recommending.methods import METHODS, Question
 from wellworn.recommending.neighbourhoods import REACH_M, Neighbourhoods, among
 from wellworn.recommending.reasons import by_visitors
@@ -26,8 +26,8 @@ METHOD_NAMES = (DEFAULT, *METHODS)
 
 class _Reach(NamedTuple):
     centre: int
-    candidates: Ints  # the places around it
-    columns: Ints  # of the candidates that are in the area and unvisited
+    around: Ints  # its places
+    wanted: Ints  # the indices of those that are in the area and unvisited
     covers_area: bool  # no place in the area is left over
 
 
@@ -97,29 +97,31 @@ class Guide:
             generic = method if method in get_args(PlaceMethod) else "interest"
             return top_places(self.atlas, area=area, method=generic, limit=limit)
 
-        centre, candidates, columns, covers_area = self._reach(trail, area)
+        centre, around, wanted, covers_area = self._reach(trail, area)
         ranked = []
-        if len(columns):
+        if len(wanted):
             local_time = self.neighbourhoods.local_time(at, centre)
-            city = self.neighbourhoods.city_of(centre)
-            asked = Question(self.atlas, self.recommender, horizon, trail, city, local_time, candidates)
+            city, candidates = self.neighbourhoods.city_of(centre), around[wanted]
+            asked = Question(
+                self.atlas, self.recommender, horizon, trail, city, local_time, around, wanted, candidates
+            )
             scores, explain = METHODS[self._serving[horizon] if method == DEFAULT else method](asked)
-            best = _best(columns, scores, candidates, self.atlas.places.visitors, limit)
+            best = _best(scores, candidates, self.atlas.places.visitors, limit)
             ranked = list(map(RankedPlace, candidates[best].tolist(), scores[best].tolist(), explain(best)))
-        if len(ranked) < limit and not (covers_area and len(ranked) == len(columns)):
+        if len(ranked) < limit and not (covers_area and len(ranked) == len(wanted)):
             ranked += self._rest(centre, area, trail.visited, ranked, limit - len(ranked))
         return ranked
 
     def _reach(self, trail: Trail, area: Area | None) -> _Reach:
         """Around the trail's centre, unless the traveller asks about somewhere out of its reach."""
-        centre, candidates = trail.centre, self.neighbourhoods.around(trail.centre)
-        in_area = candidates if area is None else self.atlas.within(area)
-        columns, inside = _open_columns(candidates, in_area, trail.visited)
+        centre, around = trail.centre, self.neighbourhoods.around(trail.centre)
+        in_area = around if area is None else self.atlas.within(area)
+        wanted, inside = _unvisited_in(around, in_area, trail.visited)
         if len(in_area) and not inside:
             centre = int(in_area[self.atlas.places.visitors[in_area].argmax()])
-            candidates = self.neighbourhoods.around(centre)
-            columns, inside = _open_columns(candidates, in_area, trail.visited)
-        return _Reach(centre, candidates, columns, area is not None and inside == len(in_area))
+            around = self.neighbourhoods.around(centre)
+            wanted, inside = _unvisited_in(around, in_area, trail.visited)
+        return _Reach(centre, around, wanted, area is not None and inside == len(in_area))
 
     def _rest(
         self, centre: int, area: Area | None, history: Ints, ranked: list[RankedPlace], limit: int
@@ -130,24 +132,24 @@ class Guide:
         return [RankedPlace(place, score, by_visitors(self.atlas.places, place)) for place in rest.tolist()]
 
 
-@njit(cache=True)
-def _open_columns(candidates: Ints, in_area: Ints, visited: Ints) -> tuple[Ints, int]:
-    """Also counts the candidates in the area, visited or not."""
-    is_inside, is_visited = among(candidates, in_area), among(candidates, visited)
-    columns, count, inside = np.empty(len(candidates), np.int64), 0, 0
-    for column in range(len(candidates)):
-        columns[count] = column
-        count += is_inside[column] and not is_visited[column]
-        inside += is_inside[column]
-    return columns[:count], inside
+@kernel
+def _unvisited_in(around: Ints, in_area: Ints, visited: Ints) -> tuple[Ints, int]:
+    """Indices into `around`. Also counts its places in the area, visited or not."""
+    is_inside, is_visited = among(around, in_area), among(around, visited)
+    indices, count, inside = np.empty(len(around), np.int64), 0, 0
+    for index in range(len(around)):
+        indices[count] = index
+        count += is_inside[index] & (not is_visited[index])
+        inside += is_inside[index]
+    return indices[:count], inside
 
 
-@njit(cache=True)
-def _best(columns: Ints, scores: Floats, candidates: Ints, visitors: Ints, limit: int) -> Ints:
-    """Of those columns that have a score."""
-    scored, count, people = np.empty_like(columns), 0, np.empty_like(candidates)
-    for column in columns:
-        scored[count], people[column] = column, visitors[candidates[column]]
+@kernel
+def _best(scores: Floats, candidates: Ints, visitors: Ints, limit: int) -> Ints:
+    """The columns of the best candidates that have a score."""
+    scored, count, people = np.empty_like(candidates), 0, np.empty_like(candidates)
+    for column, place in enumerate(candidates):
+        scored[count], people[column] = column, visitors[place]
         count += not math.isnan(scores[column])
     best: Ints = best_rows(scored[:count], scores, people, limit)
     return best

@@ -156,4 +156,5 @@ def _step_log_odds(guide: Guide, origins: Ints, places: Ints) -> Floats:
 
 
 def _signals(guide: Guide, trail: Trail, places: Ints) -> Signals:
-    return read_signals(guide.recommender.evidence, guide.recommender.geography, trail, None, places)
+    evidence, geography = guide.recommender.evidence, guide.recommender.geography
+    return read_signals(evidence, geography, trail, None, places, np.arange(len(places)))

@@ -7,12 +7,12 @@ from functools import partial
 from typing import NamedTuple, get_args
 
 import numpy as np
-from numba import njit
 
 from wellworn.arrays import Floats, Ints
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.places import CITY
 from wellworn.mining.queries import PlaceMethod, place_scores
+from wellworn.recommending.compiling import kernel
 from wellworn.recommending.reasons import by_shared_visitors, by_visitors, explain_blend
 from wellworn.recommending.recommender import Recommender
 from wellworn.recommending.signals import Signals, read_signals
@@ -31,7 +31,9 @@ class Question:
     trail: Trail  # of at least one stay
     city: int  # that is asked about
     local_time: int
-    candidates: Ints  # at least one, in ascending order
+    around: Ints  # the places within reach, in ascending order
+    wanted: Ints  # the indices of those that may be recommended; at least one
+    candidates: Ints  # `around[wanted]`
 
 
 class Scored(NamedTuple):
@@ -42,14 +44,14 @@ class Scored(NamedTuple):
 def _weighted(weights: Floats, asked: Question) -> Scored:
     """The score is the chance of being chosen, among the candidates."""
     places, evidence, geography = asked.atlas.places, asked.recommender.evidence, asked.recommender.geography
-    signals = read_signals(evidence, geography, asked.trail, asked.local_time, asked.candidates)
+    signals = read_signals(evidence, geography, asked.trail, asked.local_time, asked.around, asked.wanted)
     explain = partial(
         explain_blend, places, evidence, geography, asked.trail, signals, weights, asked.candidates
     )
     return Scored(_chances(weights, signals), explain)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _chances(weights: Floats, signals: Signals) -> Floats:
     odds, highest, total = np.zeros(signals.shape[1]), -math.inf, 0.0
     for signal, weight in enumerate(weights):
@@ -72,7 +74,7 @@ def _blend(asked: Question) -> Scored:
 
 def _generic(method: str, asked: Question) -> Scored:
     places, candidates = asked.atlas.places, asked.candidates
-    scores = place_scores(asked.atlas, method, places.common_level(candidates))[candidates]
+    scores = place_scores(asked.atlas, method, places.common_level(asked.around))[candidates]
     return Scored(scores, lambda columns: [by_visitors(places, place) for place in candidates[columns]])
 
 

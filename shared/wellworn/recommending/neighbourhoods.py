@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from functools import cache, lru_cache, partial
-from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -19,27 +18,6 @@ REACH_M = 50_000.0
 _MAX_NEAREST = _MAX_MOST_VISITED = 1_000
 _CACHED_DISTRICTS = 8_192
 _LAST_ZONED_TIME = 8_000 * 365 * DAY_S  # the calendar ends soon after
-
-
-class Geography(NamedTuple):
-    """The finest places, as numba takes them."""
-
-    position_m: Floats  # shape (places, 3), from the centre of the Earth
-    district: Ints
-    category: Ints  # 0 for none
-    categories: int
-
-
-def geography_of(places: Places) -> Geography:
-    finest = places.finest_count
-    numbers: dict[str | None, int] = {None: 0}
-    category = [numbers.setdefault(name, len(numbers)) for name in places.categories[:finest]]
-    return Geography(
-        places.vectors[:finest] * EARTH_RADIUS_M,
-        places.ancestors[DISTRICT, :finest],
-        np.array(category, dtype=np.int64),
-        len(numbers),
-    )
 
 
 class Neighbourhoods:

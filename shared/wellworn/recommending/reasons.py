@@ -4,18 +4,18 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from wellworn.arrays import Floats, Ints
 from wellworn.mining.places import Places
+from wellworn.recommending.compiling import kernel
 from wellworn.recommending.evidence import Evidence, most_akin
-from wellworn.recommending.neighbourhoods import Geography
+from wellworn.recommending.geography import Geography
 from wellworn.recommending.signals import Signal, Signals
 from wellworn.recommending.trails import NO_PLACE, Trail, squared_m
 
 _MIN_PUSH = 0.1  # in log odds; under it, the place is there for its visitors
-_DISTANCES = [Signal.CLOSE, Signal.NEXT_DOOR, Signal.SAME_QUARTER]
+_DISTANCES = [Signal.CLOSE, Signal.NEXT_DOOR, Signal.WALKABLE]
 _UNSPOKEN = [Signal.VISITORS, Signal.STRIDE, Signal.SAME_CITY, Signal.CROWDING]
 # What a signal must exceed for its sentence to be true. A distance always is.
 _TRUE_ABOVE = np.zeros(len(Signal))
@@ -59,7 +59,7 @@ def by_shared_visitors(places: Places, known: int) -> str:
     return f"People who visit {places.names[known] or 'one of your places'} come here too"
 
 
-@njit(cache=True)
+@kernel
 def _grounds(
     signals: Signals,
     weights: Floats,
@@ -85,7 +85,7 @@ def _grounds(
                 squared_m(haunts, 0, x, y, z) if last == NO_PLACE else squared_m(position_m, last, x, y, z)
             )
             figure = math.sqrt(square)
-        elif signal in (Signal.NEXT_DOOR.value, Signal.SAME_QUARTER.value):
+        elif signal in (Signal.NEXT_DOOR.value, Signal.WALKABLE.value):
             nearest = 0
             for haunt in range(1, len(haunts)):
                 if squared_m(haunts, haunt, x, y, z) < squared_m(haunts, nearest, x, y, z):
@@ -99,7 +99,7 @@ def _grounds(
     return grounds
 
 
-@njit(cache=True, fastmath={"reassoc"})  # so that the sums vectorise
+@kernel
 def _strongest(signals: Signals, weights: Floats, columns: Ints) -> list[int]:
     strongest, most = [Signal.VISITORS.value] * len(columns), np.full(len(columns), _MIN_PUSH)
     for signal in range(len(_TRUE_ABOVE)):
@@ -108,8 +108,10 @@ def _strongest(signals: Signals, weights: Floats, columns: Ints) -> list[int]:
         values, total = signals[signal], np.float32(0)
         for column in range(len(values)):
             total += values[column]
+        # Where 0 is neutral it counts as one more candidate, so that even a lone one can stand out.
+        average = total / (len(values) + (_TRUE_ABOVE[signal] == 0))
         for index, column in enumerate(columns):
-            push = weights[signal] * (values[column] - total / len(values))
+            push = weights[signal] * (values[column] - average)
             if push > most[index] and values[column] > _TRUE_ABOVE[signal]:
                 most[index], strongest[index] = push, signal
     return strongest
@@ -136,7 +138,7 @@ def _by_trips(places: Places, _: int, last: int, moves: int) -> str:
 _SENTENCES: dict[int, Callable[[Places, int, int, int], str]] = {
     Signal.VISITORS: lambda places, place, *_: by_visitors(places, place),
     Signal.CLOSE: _by_closeness,
-    **dict.fromkeys([Signal.NEXT_DOOR, Signal.SAME_QUARTER], _by_nearness),
+    **dict.fromkeys([Signal.NEXT_DOOR, Signal.WALKABLE], _by_nearness),
     **dict.fromkeys([Signal.MOVES, Signal.SHARE, Signal.ONWARD, Signal.EITHER_WAY], _by_trips),
     **dict.fromkeys(
         [Signal.TOGETHER, Signal.AFFINITY], lambda places, _, known, __: by_shared_visitors(places, known)

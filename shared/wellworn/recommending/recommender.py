@@ -8,7 +8,7 @@ from wellworn.mining.visits import Elsewhere, Visits
 from wellworn.recommending.cases import held_out_cases
 from wellworn.recommending.counting import ratings_of
 from wellworn.recommending.evidence import Evidence, gather_evidence
-from wellworn.recommending.neighbourhoods import Geography, geography_of
+from wellworn.recommending.geography import Geography, geography_of
 from wellworn.recommending.pearson import Pearson, fit_pearson
 from wellworn.recommending.slope_one import SlopeOne, fit_slope_one
 from wellworn.recommending.topics import Topics, fit_topics

@@ -1,25 +1,22 @@
-"""The signals that the default recommender weighs: one number for each candidate place, on a log scale.
-
-The compiled functions use plain loops, which numba compiles several times faster than array expressions.
-"""
+"""The signals that the default recommender weighs: one number for each candidate place, on a log scale."""
 
 import math
 from enum import IntEnum
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from wellworn.arrays import Floats, Ints
+from wellworn.recommending.compiling import kernel
 from wellworn.recommending.evidence import Evidence, Link, Rows, periods_of, row_of
-from wellworn.recommending.neighbourhoods import Geography
+from wellworn.recommending.geography import Geography
 from wellworn.recommending.trails import BLUR_M, CITY_M, NO_PLACE, Trail
 
 
 class Signal(IntEnum):
     CLOSE = 0  # to the last place
     NEXT_DOOR = 1  # to any recent stay
-    SAME_QUARTER = 2  # the same, over a walk's distance
+    WALKABLE = 2  # the same, over a walk's distance
     TOGETHER = 3  # more visitors in common with the recent places than its size explains
     DISTRICT = 4  # the same with their districts, where far more pairs have people enough
     HOUR = 5  # more visitors at this time of day than its size explains
@@ -42,20 +39,25 @@ Signals = NDArray[np.float32]  # shape (SIGNALS, candidates)
 
 _RATIOS = Signal.LATELY + 1  # the first signals are worked out as ratios, for NumPy's fast logarithm
 _CLOSE, _STRIDE = Signal.CLOSE.value, Signal.STRIDE.value
-_NEXT_DOOR_M, _QUARTER_M = 300.0, 1_500.0
-_FAR_FROM_ANY_DOOR, _FAR_FROM_ANY_QUARTER = 2e-3, 1e-2
+_NEXT_DOOR_M, _WALK_M = 300.0, 1_500.0
+_FAR_FROM_ANY_DOOR, _BEYOND_ANY_WALK = 2e-3, 1e-2
 _NO_PERIODS = (-1, -1, -1)
 _Row = NDArray[np.float32]
-_Columns = NDArray[np.uint16]  # of each place. Those that are no candidates share a spare one.
+# The lowest of some places, and a column for each place from it on. All others share the last column.
+_Columns = tuple[int, NDArray[np.uint16]]
 
 
 def read_signals(
-    evidence: Evidence, geography: Geography, trail: Trail, local_time: int | None, candidates: Ints
+    evidence: Evidence, geography: Geography, trail: Trail, local_time: int | None, around: Ints, wanted: Ints
 ) -> Signals:
-    """`trail` holds at least one stay."""
+    """For the candidates `around[wanted]`. A lift is measured against all the places `around`.
+
+    `trail` holds at least one stay, and `around` at least one place.
+    """
     hour, month, quarter = _NO_PERIODS if local_time is None else periods_of(local_time)
     signals: Signals = _read(
-        candidates,
+        around,
+        wanted,
         trail.last,
         trail.known,
         trail.weights,
@@ -76,9 +78,10 @@ def read_signals(
     return signals
 
 
-@njit(cache=True)
+@kernel
 def _read(
-    candidates: Ints,
+    around: Ints,
+    wanted: Ints,
     last: int,
     known: Ints,
     weights: Floats,
@@ -95,13 +98,14 @@ def _read(
     category: Ints,
     categories: int,
 ) -> Signals:
-    count, links = len(candidates), (starts, linked, amounts)
-    out = np.zeros((SIGNALS, count), np.float32)
-    column = np.full(len(standing), count, np.uint16)
-    visitors, sums = np.empty(count, np.float32), np.zeros(count + 1, np.float32)
-    for index in range(count):
-        place = np.uint64(candidates[index])
-        column[place], visitors[index] = index, standing[place, 0]
+    links, column = (starts, linked, amounts), _columns_of(around)
+    out, sums = np.zeros((SIGNALS, len(wanted)), np.float32), np.zeros(len(around) + 1, np.float32)
+    candidates, visitors, all_visitors = np.empty_like(wanted), np.empty(len(wanted), np.float32), 0.0
+    for place in around:
+        all_visitors += standing[np.uint64(place), 0]
+    for index in range(len(wanted)):
+        candidates[index] = place = around[wanted[index]]
+        visitors[index] = standing[place, 0]
         out[Signal.VISITORS.value, index] = standing[place, 1]
         out[Signal.CROWDING.value, index] = standing[place, 2]
 
@@ -113,18 +117,15 @@ def _read(
             (Signal.EITHER_WAY.value, Link.EITHER_WAY.value),
         ):
             _add_row(sums, links, row_of(link, last), 1.0, column)
-            _move(sums, out[signal])
-    for signal, link in (
-        (Signal.TOGETHER.value, Link.TOGETHER.value),
-        (Signal.AFFINITY.value, Link.AFFINITY.value),
-    ):
-        for index in range(len(known)):
-            _add_row(sums, links, row_of(link, known[index]), weights[index], column)
-        _move(sums, out[signal])
+            _take(sums, wanted, out[signal])
+    for index in range(len(known)):
+        _add_row(sums, links, row_of(Link.AFFINITY.value, known[index]), weights[index], column)
+    _take(sums, wanted, out[Signal.AFFINITY.value])
+    for index in range(len(known)):
+        _add_row(sums, links, row_of(Link.TOGETHER.value, known[index]), weights[index], column)
+    _take_lift(sums, wanted, out[Signal.TOGETHER.value], visitors, all_visitors, 1.0)
     _add_districts(sums, links, known, weights, district, column)
-    _move(sums, out[Signal.DISTRICT.value])
-    _to_lift(out[Signal.TOGETHER.value], visitors, 1.0)
-    _to_lift(out[Signal.DISTRICT.value], visitors, 1.0)
+    _take_lift(sums, wanted, out[Signal.DISTRICT.value], visitors, all_visitors, 1.0)
     for signal, period in (
         (Signal.HOUR.value, hour),
         (Signal.MONTH.value, month),
@@ -132,24 +133,43 @@ def _read(
     ):
         if period >= 0:
             _add_row(sums, links, period, 1.0, column)
-            _move(sums, out[signal])
-        _to_lift(out[signal], visitors, 5.0)
+        _take_lift(sums, wanted, out[signal], visitors, all_visitors, 5.0)
 
-    _category_lift(out[Signal.CATEGORY.value], known, candidates, visitors, category, categories)
+    if categories > 1:
+        lift = _category_lift(known, around, standing, category, categories)
+        for index in range(len(candidates)):
+            out[Signal.CATEGORY.value, index] = lift[category[candidates[index]]]
     _closeness(out, haunts[0] if last == NO_PLACE else position_m[last], haunts, candidates, position_m)
     return out
 
 
-@njit(cache=True)
+@kernel
+def _columns_of(places: Ints) -> _Columns:
+    lowest = highest = places[0]
+    for place in places:
+        lowest, highest = min(lowest, place), max(highest, place)
+    columns = np.full(highest - lowest + 1, len(places), np.uint16)
+    for index in range(len(places)):
+        columns[np.uint64(places[index] - lowest)] = index
+    return lowest, columns
+
+
+@kernel
 def _add_row(sums: _Row, links: Rows, row: int, weight: float, column: _Columns) -> None:
-    starts, linked, amounts = links
-    factor = np.float32(weight)
+    """Reads only the stretch that has columns: a period's row holds the whole world."""
+    (starts, linked, amounts), (lowest, columns) = links, column
+    first, end = starts[row], starts[row + 1]
+    if first < end and linked[first] < lowest:
+        first += np.searchsorted(linked[first:end], lowest)
     # Unsigned indices spare the check for one that counts from the end.
-    for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-        sums[column[np.uint32(linked[entry])]] += factor * amounts[entry]
+    for entry in range(np.uint64(first), np.uint64(end)):
+        offset = linked[entry] - lowest
+        if offset >= len(columns):
+            break
+        sums[columns[np.uint64(offset)]] += np.float32(weight) * amounts[entry]
 
 
-@njit(cache=True)
+@kernel
 def _add_districts(
     sums: _Row, links: Rows, known: Ints, weights: Floats, district: Ints, column: _Columns
 ) -> None:
@@ -163,47 +183,48 @@ def _add_districts(
             _add_row(sums, links, row_of(Link.TOGETHER.value, own), weight, column)
 
 
-@njit(cache=True)
-def _move(sums: _Row, out: _Row) -> None:
+@kernel
+def _take(sums: _Row, wanted: Ints, out: _Row) -> None:
+    """Leaves `sums` empty for the next signal."""
     for index in range(len(out)):
-        out[index] = sums[index]
-    sums[:] = 0
+        out[index] = sums[np.uint64(wanted[index])]
+    for index in range(len(sums)):
+        sums[index] = 0
 
 
-@njit(cache=True, error_model="numpy", fastmath={"reassoc"})  # so that the loops vectorise
-def _to_lift(people: _Row, visitors: _Row, doubt: float) -> None:
-    """The people counted, against as many shared out by visitors. `doubt` tames small counts."""
-    counted, all_visitors, added = np.float32(0), np.float32(0), np.float32(doubt)
-    for index in range(len(people)):
-        counted += people[index]
-        all_visitors += visitors[index]
-    rate = counted / max(all_visitors, np.float32(1))
-    for index in range(len(people)):
-        people[index] = (people[index] + added) / (rate * visitors[index] + added)
-
-
-@njit(cache=True)
-def _category_lift(
-    out: _Row, known: Ints, candidates: Ints, visitors: _Row, category: Ints, categories: int
+@kernel
+def _take_lift(
+    people: _Row, wanted: Ints, out: _Row, visitors: _Row, all_visitors: float, doubt: float
 ) -> None:
+    """The people counted, against as many shared out by visitors. `doubt` tames small counts."""
+    counted, added = np.float32(0), np.float32(doubt)
+    for index in range(len(people) - 1):
+        counted += people[index]
+    rate = np.float32(counted / max(all_visitors, 1.0))
+    _take(people, wanted, out)
+    for index in range(len(out)):
+        out[index] = (out[index] + added) / (rate * visitors[index] + added)
+
+
+@kernel
+def _category_lift(
+    known: Ints, around: Ints, standing: NDArray[np.float32], category: Ints, categories: int
+) -> Floats:
     """The traveller's share of each category against everybody's, with three average visits added."""
-    if categories == 1:
-        return
     own, everybody = np.zeros(categories), np.zeros(categories)
     for place in known:
         own[category[place]] += 1
-    for index in range(len(candidates)):
-        everybody[category[candidates[index]]] += visitors[index] + 1
+    for place in around:
+        everybody[category[place]] += standing[place, 0] + 1
     total, categorised = everybody[1:].sum(), own[1:].sum()
     lift = np.zeros(categories)
     for kind in range(1, categories):
         if everybody[kind]:
             lift[kind] = math.log((own[kind] * total / everybody[kind] + 3) / (categorised + 3))
-    for index in range(len(candidates)):
-        out[index] = lift[category[candidates[index]]]
+    return lift
 
 
-@njit(cache=True, error_model="numpy")  # without checks for division by zero, the loops vectorise
+@kernel
 def _closeness(out: Signals, origin_m: Floats, haunts: Floats, candidates: Ints, position_m: Floats) -> None:
     """Positions are taken from the origin, which single precision then holds to a centimetre."""
     count, one = len(candidates), np.float32(1)
@@ -221,8 +242,8 @@ def _closeness(out: Signals, origin_m: Floats, haunts: Floats, candidates: Ints,
         close[index] = one / (np.sqrt(square) + np.float32(BLUR_M))
         same_city[index] = one / (one + cities * cities * cities)
 
-    next_door, same_quarter = out[Signal.NEXT_DOOR.value], out[Signal.SAME_QUARTER.value]
-    next_door[:], same_quarter[:] = _FAR_FROM_ANY_DOOR, _FAR_FROM_ANY_QUARTER
+    next_door, walkable = out[Signal.NEXT_DOOR.value], out[Signal.WALKABLE.value]
+    next_door[:], walkable[:] = _FAR_FROM_ANY_DOOR, _BEYOND_ANY_WALK
     for haunt in haunts:
         from_x, from_y = np.float32(haunt[0] - origin_m[0]), np.float32(haunt[1] - origin_m[1])
         from_z, weight = np.float32(haunt[2] - origin_m[2]), np.float32(haunt[3])
@@ -231,4 +252,4 @@ def _closeness(out: Signals, origin_m: Floats, haunts: Floats, candidates: Ints,
             square = dx * dx + dy * dy + dz * dz
             door = one / (one + square * np.float32(_NEXT_DOOR_M**-2))
             next_door[index] += weight * door * door
-            same_quarter[index] += weight / (one + square * np.float32(_QUARTER_M**-2))
+            walkable[index] += weight / (one + square * np.float32(_WALK_M**-2))

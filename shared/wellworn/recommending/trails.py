@@ -7,10 +7,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from wellworn.arrays import Floats, Ints
 from wellworn.geo import EARTH_RADIUS_M
+from wellworn.recommending.compiling import kernel
 
 NO_PLACE = -1
 CITY_M = 30_000.0  # a longer step leaves the city
@@ -53,7 +53,7 @@ def trail_of_stays(visited: Ints, place: Ints, lat: Floats, lon: Floats, positio
     return Trail(visited, last, last, *_summary(visited, place, lat, lon, position_m))
 
 
-@njit(cache=True)
+@kernel
 def _summary(
     visited: Ints, place: Ints, lat: Floats, lon: Floats, position_m: Floats
 ) -> tuple[Ints, Floats, Floats, Ints, float]:
@@ -62,7 +62,7 @@ def _summary(
     return known, weights, haunts, haunt_places, _shortness_of_steps(visited, position_m)
 
 
-@njit(cache=True)
+@kernel
 def _recent_places(visited: Ints) -> tuple[Ints, Floats]:
     room = min(len(visited), _MAX_KNOWN)
     known, weights = np.empty(room, np.int64), np.zeros(room)
@@ -84,7 +84,7 @@ def _recent_places(visited: Ints) -> tuple[Ints, Floats]:
     return known[:count], weights[:count]
 
 
-@njit(cache=True)
+@kernel
 def _haunts(place: Ints, lat: Floats, lon: Floats, position_m: Floats) -> tuple[Floats, Ints]:
     room = min(len(place), _MAX_HAUNTS)
     haunts, haunt_places = np.zeros((room, 4)), np.empty(room, np.int64)
@@ -117,7 +117,7 @@ def _haunts(place: Ints, lat: Floats, lon: Floats, position_m: Floats) -> tuple[
     return haunts[:count], haunt_places[:count]
 
 
-@njit(cache=True)
+@kernel
 def _shortness_of_steps(visited: Ints, position_m: Floats) -> float:
     total, steps = 0.0, 0
     for visit in range(max(len(visited) - _MAX_KNOWN, 1), len(visited)):
@@ -129,7 +129,7 @@ def _shortness_of_steps(visited: Ints, position_m: Floats) -> float:
     return total / (steps + 1)
 
 
-@njit(cache=True, inline="always")
+@kernel
 def squared_m(positions_m: Floats, row: int, x: float, y: float, z: float) -> float:
     dx, dy, dz = positions_m[row, 0] - x, positions_m[row, 1] - y, positions_m[row, 2] - z
     return float(dx * dx + dy * dy + dz * dz)

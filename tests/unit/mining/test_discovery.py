@@ -148,6 +148,7 @@ def test_within_agrees_with_testing_every_place():
     atlas = atlas_of(
         [], Catalog(tuple(CatalogPlace(f"{n:03}", None, None, lat[n], lon[n]) for n in range(400)))
     )
+    lat, lon = atlas.places.lat[:400], atlas.places.lon[:400]
     for _ in range(200):
         south, north = np.sort(random.uniform(-90, 90, 2))
         west, east = random.uniform(-180, 180, 2)

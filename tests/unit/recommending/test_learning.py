@@ -102,7 +102,9 @@ def test_the_compiled_signals_match_their_formulas():
     built = City.scattered("ABCDEFGHIJ").add_wanderers(80).built()
     recommender, places = built.recommender, built.places
     candidates, known, last = built.indices("CDFGJ"), built.indices("BA"), built.places.index("B")
-    signals = read_signals(recommender.evidence, recommender.geography, built.trail("BAB"), None, candidates)
+    signals = read_signals(
+        recommender.evidence, recommender.geography, built.trail("BAB"), None, candidates, np.arange(5)
+    )
 
     weights, haunting = np.sqrt([1 + 0.97**2, 0.97]), np.array([1 / 5 + 1 / 7, 1 / 6])
     weights /= weights.sum()
@@ -121,7 +123,7 @@ def test_the_compiled_signals_match_their_formulas():
         Signal.CLOSE: -np.log(apart_m[0] + 100),
         Signal.STRIDE: -np.log(apart_m[0] + 100) * built.trail("BAB").shortness,
         Signal.NEXT_DOOR: np.log(haunting @ (1 + (apart_m / 300) ** 2) ** -2 + 2e-3),
-        Signal.SAME_QUARTER: np.log(haunting @ (1 + (apart_m / 1500) ** 2) ** -1 + 1e-2),
+        Signal.WALKABLE: np.log(haunting @ (1 + (apart_m / 1500) ** 2) ** -1 + 1e-2),
         Signal.TOGETHER: np.log((together + 1) / (visitors * together.sum() / visitors.sum() + 1)),
         Signal.AFFINITY: weights @ table_of(built, Link.AFFINITY)[known][:, candidates],
         Signal.HOUR: 0,
