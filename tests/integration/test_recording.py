@@ -274,3 +274,14 @@ async def test_a_departed_user_leaves_nothing_and_no_replay_brings_them_back(pho
 
     assert await database.call("KEYS", f"*{phone.id}*") == [f"ww:{{{phone.id}}}:departed".encode()]
     assert await Accounts(database).all() == []
+
+
+@pytest.mark.parametrize("receipt", [None, "an-import"])
+async def test_batches_on_either_side_of_an_erasure_are_not_joined(phone, receipt):
+    await phone.send(stay(NOON - DAY, 30, *PARK))
+    before = phone.batch(stay(NOON, 30, *CAFE), receipt=receipt)
+    erasure = phone.erasure(since=NOON - HOUR)
+    after = phone.batch(stay(NOON + 2 * DAY, 30, *MUSEUM), receipt=receipt)
+    await phone.record(erasure)
+    await phone.record(before, after)
+    assert await phone.spots() == [PARK, MUSEUM]

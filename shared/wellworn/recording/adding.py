@@ -11,7 +11,7 @@ from wellworn import metrics
 from wellworn.events import Batch
 from wellworn.recording.changes import merely_grew
 from wellworn.recording.commits import Commits, Draft
-from wellworn.recording.erasing import without_erased
+from wellworn.recording.erasing import Mark, without_erased
 from wellworn.settings import Settings
 from wellworn.storage import keys
 from wellworn.storage.database import Command
@@ -27,13 +27,16 @@ from wellworn.tracking.stays import CHECK_IN, STAY, has_flag
 # One write to Redis, and one event, covers this much at most: an import never holds up the phones.
 _DAYS_PER_WRITE = 16
 _STAYS_PER_WRITE = 500
+_JOINED_BATCHES, _JOINED_BYTES = 200, 1_000_000
 _RECEIPT_TTL_S = DAY_S
+
+Run = list[Batch]  # consecutive ones of one device
 
 
 class Append(msgspec.Struct, frozen=True):
-    """A batch that continues its track, and changes no stay but the one in progress."""
+    """Fixes that continue their track, and change no stay but the one in progress."""
 
-    batch: Batch
+    run: Run
     added_fixes: int
     draft: Draft
 
@@ -44,17 +47,22 @@ class Adder:
         self._retention_s = settings.raw_retention_days * DAY_S
         self._expiry_step_s = math.ceil(self._retention_s / 1000)  # so that few writes need to move an expiry
 
-    async def add(self, batch: Batch) -> None:
-        for part in _parts(batch):
-            await self._add(part)
+    async def add(self, run: Run) -> None:
+        for part in _parts(_joined(run)):
+            if not await self._add(part, run):
+                for batch in run:
+                    await self.add([batch])
+                return
 
-    def prepare_append(self, batch: Batch) -> Append | None:
-        """Works from memory alone. None if the batch needs `add`, as about one live fix in thirty does."""
+    def prepare_append(self, run: Run) -> Append | None:
+        """Works from memory alone. None if the run needs `add`, as about one live fix in thirty does."""
+        batch = _joined(run)
         if batch.packed_stays or batch.receipt or not (head := self._commits.known_head(batch.user)):
             return None
         fixes = (without_erased(batch, head.marks) if head.marks else batch).fixes
         track = head.tracks.get(batch.device)
-        if track and len(fixes) and (change := track.appending(fixes, self._rules)):
+        is_simple = len(fixes) and not _is_parted(run, head.marks)
+        if track and is_simple and (change := track.appending(fixes, self._rules)):
             removed, added = change.removed, change.added
             if not (removed or added) or merely_grew(removed, added):
                 expires_at = self._expires_at()
@@ -63,27 +71,30 @@ class Adder:
                     head, writes, removed=removed, added=added, relies_on=track.relied_on()
                 )
                 track.move_on(change, expires_at=expires_at)
-                return Append(batch, change.added_fixes, draft)
+                return Append(run, change.added_fixes, draft)
         self._commits.remember(head)
         return None
 
-    async def store_appends(self, appends: Sequence[Append]) -> list[Batch]:
-        """In one round trip. Returns the batches that need `add` after all, as memory was out of date."""
+    async def store_appends(self, appends: Sequence[Append]) -> list[Run]:
+        """In one round trip. Returns the runs that need `add` after all, as memory was out of date."""
         outcomes = await self._commits.store([each.draft for each in appends])
         refused, added_fixes, now = [], 0, time.time()
         for append, is_stored in zip(appends, outcomes, strict=True):
             if not is_stored:
-                refused.append(append.batch)
+                refused.append(append.run)
                 continue
             self._commits.remember(append.draft.head)
             added_fixes += append.added_fixes
             if append.draft.change:
-                metrics.FIX_TO_STAY_SECONDS.observe(now - append.batch.at)
+                metrics.FIX_TO_STAY_SECONDS.observe(now - append.run[-1].at)
         metrics.FIXES_ADDED.inc(added_fixes)
         return refused
 
-    async def _add(self, given: Batch) -> None:
+    async def _add(self, given: Batch, run: Run) -> bool:
+        """False, with nothing added, if the run's batches must be taken one by one."""
         while head := await self._commits.head(given.user):
+            if _is_parted(run, head.marks):
+                return False
             batch = without_erased(given, head.marks) if head.marks else given
             track = await self._commits.track(head, batch.device)
             change = await add_fixes(track, batch.fixes, self._rules)
@@ -100,11 +111,34 @@ class Adder:
                 metrics.FIXES_ADDED.inc(change.added_fixes)
                 if added:
                     metrics.FIX_TO_STAY_SECONDS.observe(time.time() - batch.at)
-                return
+                return True
         metrics.RECORDS_SKIPPED.labels("fixes", "user_deleted").inc()
+        return True
 
     def _expires_at(self) -> int:
         return math.ceil((time.time() + self._retention_s) / self._expiry_step_s) * self._expiry_step_s
+
+
+def may_join(run: Run, batch: Batch) -> bool:
+    """An import, or a phone that is back online, sends batch after batch. Together they cost less."""
+    first = run[0]
+    return (
+        (first.device, first.receipt) == (batch.device, batch.receipt)
+        and not (first.packed_stays or batch.packed_stays)
+        and len(run) < _JOINED_BATCHES
+        and sum(len(each.packed_fixes) for each in run) < _JOINED_BYTES
+    )
+
+
+def _joined(run: Run) -> Batch:
+    if len(run) == 1:
+        return run[0]
+    return msgspec.structs.replace(run[-1], packed_fixes=b"".join(each.packed_fixes for each in run))
+
+
+def _is_parted(run: Run, marks: Sequence[Mark]) -> bool:
+    """Whether an erasure came between two of its batches, and so treats them differently."""
+    return any(len({batch.at <= mark.erasure.at for batch in run}) > 1 for mark in marks)
 
 
 def _fix_writes(batch: Batch, track: RedisTrack, change: TrackChange, expires_at: int) -> list[Command]:
