@@ -4,6 +4,8 @@ import asyncio
 import multiprocessing
 import os
 import sys
+import threading
+import time
 
 import psutil
 import pytest
@@ -36,6 +38,22 @@ async def test_a_build_that_gets_no_time_is_begun_again_with_a_share(workshop):
     (helper,) = multiprocessing.active_children()
     assert helper is not starved
     assert os.sched_getscheduler(helper.pid) != os.SCHED_IDLE
+
+
+def send_half_a_model(_):
+    results = sys._getframe(1).f_locals["result_queue"]
+    os.write(results._writer.fileno(), (1000).to_bytes(4) + b"half")
+    time.sleep(60)
+
+
+async def test_a_build_ended_in_mid_answer_leaves_no_thread_to_hang_the_exit(workshop, monkeypatch):
+    monkeypatch.setattr("wellworn_model.workshop._build_when_idle", send_half_a_model)
+    before = set(threading.enumerate())
+    assert unpack_model((await workshop.build(order())).packed).visits == 0
+    workshop.close()
+    for thread in set(threading.enumerate()) - before:
+        thread.join(5)
+        assert thread.daemon or not thread.is_alive()
 
 
 @pytest.mark.parametrize("damaged", [b"x", b"not a model", bytes(100)])
