@@ -3,9 +3,8 @@
 GeoLife's licence forbids distributing anything derived from it, so keep the plot to yourself.
 """
 
+import tempfile
 import time
-from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from statistics import median
 
@@ -14,7 +13,8 @@ import typer
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
-from wellworn.formats.sources import ReadOptions, Records, read_paths
+from benchmarks.workloads.geolife import GeoLife
+from wellworn.evaluation.splits import without_copies
 from wellworn.geo import EARTH_RADIUS_M, Circle
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.build import mine
@@ -23,16 +23,14 @@ from wellworn.mining.places import CITY, DISTRICT, FINEST, LEVEL_NAMES
 from wellworn.mining.queries import top_places, top_sequences
 from wellworn.mining.rules import MiningRules
 from wellworn.mining.visits import Visits
-from wellworn.tracking.detector import detect_stays
-from wellworn.tracking.fixes import screen_fixes
-from wellworn.traveller import Traveller
 
 BEIJING = Circle(lat=39.95, lon=116.37, radius_m=40_000)
 BUSIEST_PART = Circle(lat=39.985, lon=116.33, radius_m=3_500)
 
 
 def main(geolife: Path, plot: Path | None = None) -> None:
-    travellers = read_travellers(geolife)
+    with tempfile.TemporaryDirectory() as scratch:
+        travellers = GeoLife(geolife, Path(scratch)).travellers()
     histories, _ = gather(travellers, MiningRules())
     routine = 1 - histories.shared.mean()
     print(f"{len(travellers)} people, {len(histories.stays)} stays, {routine:.0%} of them routine")
@@ -47,28 +45,9 @@ def main(geolife: Path, plot: Path | None = None) -> None:
     unguarded, *_ = mine(travellers, rules=MiningRules(min_visitors_near_homes=0))
     print(f"places withheld near homes: {unguarded.places.finest_count - atlas.places.finest_count}")
     print("\nwith each stay that several people's files share kept once:")
-    print_levels(mine(without_copies(travellers))[0])
+    print_levels(mine(without_copies(travellers)).atlas)
     if plot:
         draw(atlas).savefig(plot, dpi=110)
-
-
-def read_travellers(folder: Path) -> list[Traveller]:
-    records = (each for each in read_paths([folder], ReadOptions()) if isinstance(each, Records))
-    travellers = []
-    for user, own in groupby(records, key=lambda each: str(each.user)):
-        fixes, _ = screen_fixes(np.concatenate([each.fixes for each in own]), now=time.time())
-        travellers.append(Traveller(id=user, name=user, stays=detect_stays(fixes)))
-    return travellers
-
-
-def without_copies(travellers: list[Traveller]) -> list[Traveller]:
-    seen: set[tuple[float, ...]] = set()
-    originals = []
-    for traveller in travellers:
-        keys = traveller.stays[["arrived", "left", "lat", "lon"]].tolist()
-        originals.append(replace(traveller, stays=traveller.stays[[key not in seen for key in keys]]))
-        seen.update(keys)
-    return originals
 
 
 def print_levels(atlas: Atlas) -> None:

@@ -14,6 +14,8 @@ from benchmarks.rig.report import Goal
 from benchmarks.rig.timing import Timing
 from benchmarks.workloads.questions import Questions
 from benchmarks.workloads.world import World
+from wellworn.storage import keys
+from wellworn.storage.accounts import Accounts
 
 _JUDGED = {
     "places": ("Nearby places", Goal(0.5, 0.8)),
@@ -73,7 +75,7 @@ async def large_queries(lab: Lab) -> None:
     async with deployed(lab) as one, deployed(lab) as other:
         small, large = await Served.of(one, lab.city), await Served.of(other, world)
         await small.warm_up()
-        lab.report.costs["query_s"] = cpu_s_each([await large.warm_up()])
+        await _after_a_change(lab, other, large, world)
         for query, (work, _) in _JUDGED.items():
             ours, theirs = [], []
             for _ in range(lab.rounds):
@@ -82,3 +84,18 @@ async def large_queries(lab: Lab) -> None:
             await lab.profile(f"{work} on {world.name}", large.service, partial(large.top_rate, query, count))
             beside = f"on {lab.city.name}"
             lab.report.compare(f"{work} on {world.name}", ours, beside, theirs, Goal(0.7, 0.9), "requests/s")
+
+
+async def _after_a_change(lab: Lab, deployment: Deployment, served: Served, world: World) -> None:
+    """A phone that streams changes its history with most fixes, so its questions find nothing kept."""
+    floor, accounts = await lab.empty_fastapi(deployment.closing), await Accounts(deployment.database).all()
+    ours, theirs = [], []
+    for _ in range(lab.rounds):
+        await deployment.database.call_all(
+            [("HINCRBY", keys.account(each.id), "revision", 1) for each in accounts]
+        )
+        ours.append(await served.warm_up())
+        theirs.append(await load.top_rate(floor, served.questions.requests("places", ours[-1].count)))
+    work = f"Recommendations on {world.name}, each just after the caller's history changed"
+    lab.report.set_beside(work, ours, "empty FastAPI GET", theirs, "requests/s")
+    lab.report.costs["query_s"] = cpu_s_each(ours)

@@ -53,6 +53,15 @@ class Report:
             work, speed(ours, judged), f"{beside}: {speed(theirs, judged)}", ratios(judged), goal, aside
         )
 
+    def set_beside(
+        self, work: str, ours: Sequence[Timing], beside: str, theirs: Sequence[Timing], unit: str
+    ) -> None:
+        """A comparison that has no goal, by CPU time."""
+        ratio = median(a.per_cpu_s / b.per_cpu_s for a, b in zip(ours, theirs, strict=True))
+        own, other = (f"{number(median(one.per_cpu_s for one in each))} {unit}" for each in (ours, theirs))
+        row = {"Work": work, "Wellworn": own, "Beside": f"{beside}: {other}", "Ratio": number(ratio)}
+        self.add("Harder comparisons, per core", row)
+
     def judge(
         self, work: str, ours: str, beside: str, values: Sequence[float], goal: Goal, other: str = ""
     ) -> None:

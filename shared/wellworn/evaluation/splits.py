@@ -49,7 +49,7 @@ def by_trip(travellers: list[Traveller]) -> Iterator[Split]:
 def by_time(travellers: list[Traveller]) -> Split:
     """The first 70% of each traveller's stays, and the rest."""
     timelines = [
-        replace(each, stays=np.sort(each.stays, order="arrived")) for each in _without_copies(travellers)
+        replace(each, stays=np.sort(each.stays, order="arrived")) for each in without_copies(travellers)
     ]
     earlier = [np.arange(len(each.stays)) < int(_EARLIER_SHARE * len(each.stays)) for each in timelines]
     return Split(
@@ -62,7 +62,7 @@ def _part(traveller: Traveller, kept: Mask) -> Traveller:
     return replace(traveller, stays=traveller.stays[kept])
 
 
-def _without_copies(travellers: list[Traveller]) -> list[Traveller]:
+def without_copies(travellers: list[Traveller]) -> list[Traveller]:
     """One recording filed under two names would put somebody's future into the training data."""
     seen: set[tuple[int, int, float, float]] = set()
 
