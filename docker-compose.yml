@@ -69,6 +69,7 @@ services:
   model:
     <<: *wellworn
     command: [serve, model, --host=0.0.0.0, --port=8000]
+    cpu_shares: 64 # so that a build gives way to queries
 
   query:
     <<: *wellworn

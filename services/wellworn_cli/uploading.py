@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from wellworn.errors import Conflict, InvalidInput
-from wellworn.events import Parcel
+from wellworn.events import MAX_PARCEL_STAYS, Parcel
 from wellworn.formats.records import Records
 from wellworn.tracking.fixes import FIX
 from wellworn.tracking.stays import STAY, CheckIn
@@ -19,7 +19,7 @@ from wellworn_cli.client import Client
 _ROWS_HELD = 500_000
 _CHECK_INS_PER_PARCEL = 5_000
 _FIX_BYTES_PER_PARCEL = 100_000 * FIX.itemsize
-_STAY_BYTES_PER_PARCEL = 20_000 * STAY.itemsize
+_STAY_BYTES_PER_PARCEL = MAX_PARCEL_STAYS * STAY.itemsize
 _SENDERS = 8
 
 _Whole = TypeVar("_Whole", bytes, list[CheckIn])

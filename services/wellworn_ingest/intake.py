@@ -6,26 +6,27 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 from fastapi import Depends, Request
 
 from wellworn import metrics
 from wellworn.errors import Unavailable
-from wellworn.events import Batch, SendEntries
+from wellworn.events import Batch, Parcel, SendEntries
 from wellworn.storage.accounts import Account
 from wellworn.storage.catalogs import Catalogs
 from wellworn.storage.database import Database
 from wellworn.storage.devices import Devices
 from wellworn.storage.histories import Histories
 from wellworn.storage.models import Models
-from wellworn.tracking.fixes import Fixes, no_fixes, screen_fixes
+from wellworn.tracking.fixes import FIX, Fixes, no_fixes, screen_fixes
 from wellworn.tracking.screening import screen_check_ins, screen_stays
 from wellworn.tracking.stays import (
     CHECK_IN,
     INFERRED,
     READY_MADE,
+    STAY,
     CheckIn,
     StayRules,
     Stays,
@@ -55,6 +56,11 @@ class Report:
     stays: Stays = field(default_factory=cache(no_stays))
     check_ins: Sequence[CheckIn] = ()
     unusable: Counter[str] = field(default_factory=Counter)  # what could not even be decoded, by reason
+
+    @classmethod
+    def of(cls, parcel: Parcel) -> Self:
+        fixes, stays = np.frombuffer(parcel.packed_fixes, FIX), np.frombuffer(parcel.packed_stays, STAY)
+        return cls(parcel.device, fixes, stays, parcel.check_ins)
 
 
 @dataclass(slots=True)

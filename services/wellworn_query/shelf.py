@@ -87,7 +87,9 @@ class Shelf:
         for kind, count in self.size().items():
             metrics.MODEL_SIZE.labels(kind).set(count)
         metrics.MODEL_SCORE.clear()
+        metrics.MODEL_DEFAULT.clear()
         validation = self.model.recommender.validation
         for task, verdict in (("recommendations", validation.recommendations), ("next", validation.next)):
+            metrics.MODEL_DEFAULT.labels(task, verdict.serving).set(1)
             for method, score in verdict.ndcg_at_10.items():
                 metrics.MODEL_SCORE.labels(task, method).set(score)

@@ -17,6 +17,7 @@ from wellworn.tracking.stays import STAY, CheckIn, Stays
 from wellworn.versions import FORMAT, refuse_newer
 
 MAX_PARCEL_BYTES = 8 << 20
+MAX_PARCEL_STAYS = 20_000  # and check-ins, each of which takes a time zone look-up
 
 
 class _Versioned(msgspec.Struct, frozen=True, kw_only=True):

@@ -83,6 +83,7 @@ MODEL_VERSION = _gauge("model_version", "Version of the model being served")
 MODEL_BUILT_AT = _gauge("model_built_timestamp_seconds", "When the model being served was built")
 MODEL_SIZE = _gauge("model_size", "What the model being served holds", "of")
 MODEL_SCORE = _gauge("model_validation_score", "nDCG on the instance's held-out visits", "task", "method")
+MODEL_DEFAULT = _gauge("model_default_method", "1 for the method that answers by default", "task", "method")
 
 # Prometheus cannot see the increase that creates a series, and alerts rest on the first of these.
 BUILDS.labels("published")

@@ -3,6 +3,9 @@
 import csv
 import io
 import stat
+from contextlib import suppress
+
+import psutil
 
 from tests.instances import iso, run_wellworn, running_instance
 from tests.tracks import NOON, tour
@@ -25,7 +28,10 @@ def test_only_the_operator_can_read_the_admin_token(instance):
 
 
 def test_every_process_listens_on_loopback_only(instance):
-    sockets = [each for process in instance.descendants() for each in process.net_connections()]
+    sockets = []
+    for process in instance.descendants():
+        with suppress(psutil.NoSuchProcess):  # such as Redis's child that rewrites its log
+            sockets += process.net_connections()
     assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.status == "LISTEN"} == {
         "127.0.0.1"
     }

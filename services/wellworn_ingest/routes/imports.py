@@ -3,21 +3,16 @@
 from typing import Annotated
 
 import msgspec
-import numpy as np
 from fastapi import APIRouter, HTTPException, Path, Request, Response
 
 from wellworn.errors import InvalidInput
-from wellworn.events import MAX_PARCEL_BYTES, Parcel
-from wellworn.tracking.fixes import FIX
-from wellworn.tracking.stays import STAY
+from wellworn.events import MAX_PARCEL_BYTES, MAX_PARCEL_STAYS, Parcel
 from wellworn.versions import FORMAT
 from wellworn.web.auth import Caller, Me
 from wellworn.web.bodies import read_body, turn_for_body
 from wellworn_ingest.intake import Outcome, Report, TheIntake
 
 router = APIRouter(tags=["importing"])
-
-MAX_PARCEL_STAYS = 20_000  # and check-ins, each of which takes a time zone look-up
 
 Receipt = Annotated[str, Path(pattern=r"^[0-9a-f]{8,32}$", description="Any random name for this import")]
 
@@ -32,14 +27,14 @@ async def post_parcel(receipt: Receipt, request: Request, account: Me, intake: T
 def _unpacked(body: bytes) -> Report:
     try:
         parcel = msgspec.msgpack.decode(body, type=Parcel)
-        fixes, stays = np.frombuffer(parcel.packed_fixes, FIX), np.frombuffer(parcel.packed_stays, STAY)
+        report = Report.of(parcel)
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"body: not a parcel of this release of `wellworn import`: {error}") from None
     if parcel.format > FORMAT:
         raise InvalidInput("body: it comes from a later release of `wellworn import`; upgrade the instance")
-    if len(stays) + len(parcel.check_ins) > MAX_PARCEL_STAYS:
+    if len(report.stays) + len(parcel.check_ins) > MAX_PARCEL_STAYS:
         raise HTTPException(413, f"a parcel holds at most {MAX_PARCEL_STAYS:,} stays; send smaller ones")
-    return Report(parcel.device, fixes, stays, parcel.check_ins)
+    return report
 
 
 @router.get("/v1/imports/{receipt}", include_in_schema=False)

@@ -13,15 +13,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import numpy as np
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.exceptions import RequestValidationError
 
 from wellworn.errors import Unavailable
 from wellworn.formats.records import FailedFile, ReadOptions
 from wellworn.storage.accounts import Account
-from wellworn.tracking.fixes import FIX
-from wellworn.tracking.stays import STAY
 from wellworn.web.auth import Me
 from wellworn.web.bodies import body_chunks
 from wellworn.web.rates import Queues
@@ -63,8 +60,8 @@ class Imported:
     failed: list[Failure]
 
 
-class Turns:
-    """Bounds the disk and memory that uploads take. No user holds more than one turn."""
+class UploadSlots:
+    """Bounds the disk and memory that uploads take. No user holds more than one slot."""
 
     def __init__(self, at_once: int = MAX_UPLOADS_AT_ONCE, patience_s: float = _WAIT_FOR_TURN_S) -> None:
         self._free, self._patience_s = asyncio.Semaphore(at_once), patience_s
@@ -82,7 +79,7 @@ class Turns:
             yield
 
 
-_TURNS, _READERS = Turns(), Readers()
+_SLOTS, _READERS = UploadSlots(), Readers()
 
 
 @router.post("/v1/import", openapi_extra={"requestBody": _BODY}, summary="Import a history file or archive")
@@ -109,7 +106,7 @@ async def post_import(
         zone or None, day_first, account.name, columns, encoding or ReadOptions.encoding, id_prefix
     )
     upload = _Upload(intake, account, name or "upload")
-    async with _TURNS.taken_by(account.id):
+    async with _SLOTS.taken_by(account.id):
         await upload.take(request, options)
     return await upload.outcome()
 
@@ -148,9 +145,8 @@ class _Upload:
         self.skipped.update(part.skipped)
         if part.failure:
             self._note(part.failure, path)
-        if parcel := part.parcel:
-            fixes, stays = np.frombuffer(parcel.packed_fixes, FIX), np.frombuffer(parcel.packed_stays, STAY)
-            report = Report(parcel.device, fixes, stays, parcel.check_ins)
+        if part.parcel:
+            report = Report.of(part.parcel)
             outcome = await self.intake.take(self.account, report, app="import", receipt=self.receipt)
             self.has_records = True
             self.accepted += outcome.accepted

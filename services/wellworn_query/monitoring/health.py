@@ -30,6 +30,7 @@ class ServedModel:
     age_s: float
     size: dict[str, float]
     ndcg_at_10: dict[str, dict[str, float]]  # by task and method
+    serving: dict[str, str]  # by task, the method that answers by default
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,7 @@ def _served_model(processes: Sequence[Presence], now: float) -> ServedModel | No
         age_s=max(0, now - _gauge(server, metrics.MODEL_BUILT_AT)[()]),
         size={kind: count for (kind,), count in _gauge(server, metrics.MODEL_SIZE).items()},
         ndcg_at_10=scores,
+        serving={labels[0]: labels[1] for labels in _gauge(server, metrics.MODEL_DEFAULT)},
     )
 
 

@@ -1,6 +1,5 @@
 """A route through several places, with times."""
 
-import re
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
@@ -8,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 from gpxpy.gpx import GPX, GPXRoute, GPXRoutePoint
 
 from wellworn.errors import InvalidInput
+from wellworn.formats.xml_text import fit_for_xml
 from wellworn.mining.places import Places
 from wellworn.recommending.itinerary import MAX_STOPS, Stop, Wish, plan_itinerary
 from wellworn.times import MINUTE_S, iso
@@ -23,7 +23,6 @@ _MAX_MINUTES = 7 * 24 * 60
 _CALENDAR_S = range(
     int(datetime(1000, 1, 1, tzinfo=UTC).timestamp()), int(datetime.max.replace(tzinfo=UTC).timestamp())
 )
-_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 class TimedPlace(Place):
@@ -93,9 +92,7 @@ def _gpx(places: Places, route: list[Stop], began: int) -> str:
             latitude=places.lat.item(stop.place),
             longitude=places.lon.item(stop.place),
             time=datetime.fromtimestamp(began + stop.arrival_s, UTC),
-            name=_NOT_XML.sub(
-                "\N{REPLACEMENT CHARACTER}", places.names[stop.place] or places.ids[stop.place]
-            ),
+            name=fit_for_xml(places.names[stop.place] or places.ids[stop.place]),
         )
         for stop in route
     ]

@@ -10,6 +10,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from wellworn.formats.formulas import inert
+from wellworn.formats.xml_text import fit_for_xml
 from wellworn.times import iso
 from wellworn.tracking.fixes import E7, Fixes
 from wellworn.tracking.stays import CHECK_IN, INFERRED, OPEN, Stays, name_key
@@ -37,7 +38,6 @@ _STAY_COLUMNS = (
     "trip",
     "track",
 )
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_export(
@@ -125,7 +125,7 @@ def _geojson(stays: Iterator[_Row], tracks: _Tracks) -> Iterator[str]:
 
 def _gpx(stays: Iterator[_Row], tracks: _Tracks) -> Iterator[str]:
     def text(value: str | float | bool) -> str:
-        return escape(_NOT_XML.sub("\N{REPLACEMENT CHARACTER}", _plain(value)))
+        return escape(fit_for_xml(_plain(value)))
 
     def extensions(fields: _Row) -> str:
         inner = "".join(f"<wellworn:{name}>{text(value)}</wellworn:{name}>" for name, value in fields.items())

@@ -49,9 +49,9 @@ class Atlas:
         return place
 
     def visits_of(self, traveller: Traveller) -> Visits:
-        """All of one person's visits, routine and private ones too: for answers that only they see."""
+        """All of one person's visits, routine and private ones too."""
         history = own_history(traveller, self.rules)
-        return history.visits(self.locate(history.stays), self.rules.trip_gap_s)
+        return history.visits(self.locate(history.stays))
 
     def places_visited(self, timeline: Stays, place: Ints) -> Ints:
         """The places of `visits_of` alone, from stays that are reconciled and located already."""
@@ -59,8 +59,8 @@ class Atlas:
         place = place[rows]
         if not np.count_nonzero(place[1:] == place[:-1]):
             return place
-        whole_trip = trip_numbers(timeline, self.rules.trip_gap_s)[rows]
-        return place[run_starts(place, whole_trip, trip_numbers(timeline.take(rows), self.rules.trip_gap_s))]
+        whole_trip = trip_numbers(timeline)[rows]
+        return place[run_starts(place, whole_trip, trip_numbers(timeline.take(rows)))]
 
     def within(self, area: Area | None, level: int = FINEST) -> Ints:
         """The places of a level whose centres lie in the area, in ascending order."""

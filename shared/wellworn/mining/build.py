@@ -48,7 +48,7 @@ def mine(
     travellers = [travellers[index] for index in by_id]
     histories, homes = gather(travellers, rules)
     layout = lay_out(histories, homes, catalog, previous, rules)
-    visits = histories.visits(layout.place, rules.trip_gap_s)
+    visits = histories.visits(layout.place)
 
     ancestors = ancestors_of(layout.tree.level, layout.tree.parent)
     levels = [visits, *(visits.to_regions(ancestors[level]) for level in (DISTRICT, CITY, ROOT))]

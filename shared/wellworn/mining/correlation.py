@@ -9,7 +9,7 @@ from wellworn.mining.places import CITY, DISTRICT, ROOT, Places
 from wellworn.mining.rules import MiningRules
 from wellworn.mining.visits import Visits
 
-_STEPS = range(1, 11)  # the weight halves with each, so longer reaches would add under 0.1%
+_STEPS = 10  # the weight halves with each, so longer reaches would add under 0.1%
 
 
 def location_correlation(
@@ -25,11 +25,7 @@ def location_correlation(
     The paper's two reduced forms: without `by_experience` all travellers weigh the same, and without
     `by_order` it does not matter how many visits lie between a and b.
     """
-    earlier_each = [np.flatnonzero(visits.trip[steps:] == visits.trip[:-steps]) for steps in _STEPS]
-    earlier = np.concatenate(earlier_each)
-    later = earlier + np.repeat(_STEPS, [len(rows) for rows in earlier_each])
-    elsewhere = visits.place[earlier] != visits.place[later]
-    earlier, later = earlier[elsewhere], later[elsewhere]
+    earlier, later = visits.pairs_within(_STEPS)
     origin, destination = visits.place[earlier], visits.place[later]
 
     weights = 0.5 ** (later - earlier - 1) if by_order else np.ones(len(earlier))

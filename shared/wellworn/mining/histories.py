@@ -29,7 +29,7 @@ class StayTable:
     user: Ints
     shared: Mask  # may enter the shared model
 
-    def visits(self, place: Ints, trip_gap_s: int) -> Visits:
+    def visits(self, place: Ints) -> Visits:
         """The visits made, given each stay's place or -1.
 
         Trips are cut twice: on the whole timeline, where nights end them, and again on the visits
@@ -37,8 +37,8 @@ class StayTable:
         """
         rows = np.flatnonzero(place >= 0)
         stays, user, place = self.stays[rows], self.user[rows], place[rows]
-        whole_trip = _trips(self.stays, self.user, trip_gap_s)[rows]
-        trip = np.cumsum(run_starts(whole_trip, _trips(stays, user, trip_gap_s))) - 1
+        whole_trip = _trips(self.stays, self.user)[rows]
+        trip = np.cumsum(run_starts(whole_trip, _trips(stays, user))) - 1
 
         # A visit lasts to the end of its first unbroken run of records: time spent elsewhere is no part.
         runs = np.flatnonzero(run_starts(trip, place, rows - np.arange(len(rows))))
@@ -56,7 +56,7 @@ class StayTable:
 
 
 def own_history(traveller: Traveller, rules: MiningRules) -> StayTable:
-    """All of one person's timeline, for answers that only they will see."""
+    """All of one person's timeline, with nothing left out."""
     stays = reconcile(traveller.stays, rules.stays).stays
     return StayTable(stays, np.zeros(len(stays), dtype=np.int64), np.ones(len(stays), dtype=bool))
 
@@ -90,10 +90,10 @@ def _table(each: list[Stays]) -> tuple[Stays, Ints]:
     return stays, np.repeat(np.arange(len(each)), [len(one) for one in each])
 
 
-def _trips(stays: Stays, user: Ints, gap_s: int) -> Ints:
+def _trips(stays: Stays, user: Ints) -> Ints:
     """Numbers every user's trips in one call, by laying their timelines end to end, whole days apart."""
     in_line = stays.copy()
     in_line["arrived"] += user * _LONGER_THAN_ANY_HISTORY_S
     in_line["left"] += user * _LONGER_THAN_ANY_HISTORY_S
     in_line["trip"] ^= np.where(stays["trip"], user, 0).astype(np.uint64)  # two users may use one name
-    return np.cumsum(run_starts(user, trip_numbers(in_line, gap_s)))
+    return np.cumsum(run_starts(user, trip_numbers(in_line)))

@@ -12,6 +12,7 @@ from wellworn.mining.atlas import Atlas
 from wellworn.mining.experts import MIN_PLACES_IN_REGION
 from wellworn.mining.kernels import best_rows
 from wellworn.mining.places import CITY, DISTRICT, FINEST, ROOT
+from wellworn.mining.wording import by_visitors
 
 PlaceMethod = Literal["interest", "hits", "count", "frequency"]
 SequenceMethod = Literal["classical", "count", "interest", "experience"]
@@ -20,7 +21,6 @@ _PLACE_METHODS, _SEQUENCE_METHODS = get_args(PlaceMethod), get_args(SequenceMeth
 _DISTRICTS_FROM_ZOOM, _FINEST_FROM_ZOOM = 10, 13
 _MAX_UNVISITED_IN_VIEW = 50
 _MIN_EXPERT_VIEW_M = 1_000.0
-_UNVISITED = "In the catalog, with too few visitors to rank yet"
 
 
 class RankedPlace(NamedTuple):
@@ -80,10 +80,11 @@ def best_places(
 
 
 def rank_place(atlas: Atlas, place: int, method: str, above: int) -> RankedPlace:
-    if not (visitors := atlas.places.visitors.item(place)):
-        return RankedPlace(place, 0.0, _UNVISITED)
+    reason = by_visitors(atlas.places, place)
+    if not atlas.places.visitors.item(place):
+        return RankedPlace(place, 0.0, reason)
     score = place_scores(atlas, method, above).item(place)
-    return RankedPlace(place, score, _reason(method, visitors, score))
+    return RankedPlace(place, score, _reason(method, reason, score))
 
 
 def place_scores(atlas: Atlas, method: str, above: int) -> Floats:
@@ -102,9 +103,9 @@ def place_scores(atlas: Atlas, method: str, above: int) -> Floats:
 
 def rank_in_own_region(atlas: Atlas, place: int) -> RankedPlace:
     """One place by itself, scored by its interest within its parent."""
-    visitors, level = int(atlas.places.visitors[place]), int(atlas.places.level[place])
+    level = int(atlas.places.level[place])
     score = float(atlas.scores.interest[max(level - 1, ROOT), place])
-    return RankedPlace(place, score, _reason("count", visitors, score) if visitors else _UNVISITED)
+    return RankedPlace(place, score, by_visitors(atlas.places, place))
 
 
 def top_sequences(
@@ -178,8 +179,7 @@ def _check_method(method: str, valid: tuple[str, ...]) -> None:
         raise InvalidInput(f"There is no method {method!r}. Use one of: {', '.join(valid)}.")
 
 
-def _reason(method: str, visitors: int, score: float) -> str:
-    people = f"Visited by {visitors} {'person' if visitors == 1 else 'people'}"
+def _reason(method: str, people: str, score: float) -> str:
     match method:
         case "interest":
             return f"{people}, weighted by how well they know the area"

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from wellworn.mining.sites import PLACE_RADIUS_M
 from wellworn.tracking.stays import StayRules
-from wellworn.tracking.trips import TRIP_GAP_S
 
 
 @dataclass(frozen=True)
@@ -15,5 +14,4 @@ class MiningRules:
     drop_routine: bool = True  # False publishes homes and workplaces: for research data only
     discover_places: bool = True  # False keeps to the catalog
     place_radius_m: float = PLACE_RADIUS_M  # a stay within it is a visit
-    trip_gap_s: int = TRIP_GAP_S
     stays: StayRules = StayRules()  # that the histories were detected by

@@ -22,6 +22,15 @@ class Visits:
     def __len__(self) -> int:
         return len(self.place)
 
+    def pairs_within(self, steps: int) -> tuple[Ints, Ints]:
+        """The earlier and later rows of visits to two places in one trip. Nearer pairs come first."""
+        apart = range(1, steps + 1)
+        starts = [np.flatnonzero(self.trip[step:] == self.trip[:-step]) for step in apart]
+        earlier = np.concatenate(starts)
+        later = earlier + np.repeat(apart, [len(rows) for rows in starts])
+        differ = self.place[earlier] != self.place[later]
+        return earlier[differ], later[differ]
+
     def to_regions(self, region_of: Ints) -> "Visits":
         """The same trips on a coarser level, where a run of visits within one region is one visit."""
         region = region_of[self.place]

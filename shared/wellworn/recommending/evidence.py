@@ -30,7 +30,7 @@ from wellworn.times import DAY_S, HOUR_S
 
 Rows = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]  # a sparse matrix, for numba
 
-_STEPS = range(1, 7)  # how far along a trip correlation reaches
+_STEPS = 6  # how far along a trip correlation reaches
 _RIVALS, _RIVALRY_M = 24, 500.0
 _PARTS_OF_DAY, _MONTHS, _QUARTERS = 8, 12, 4 * 200
 _PERIODS = _PARTS_OF_DAY + _MONTHS + _QUARTERS
@@ -105,7 +105,7 @@ def gather_evidence(visits: Visits, places: Places, rules: MiningRules) -> Evide
     visits = select(visits, visitors[visits.place] > 0)
     ratings = ratings_of(visits, size)
     shared = shared_visitors(ratings)
-    moves = _onward(visits, size, _STEPS[:1], enough)
+    moves = _onward(visits, size, 1, enough)
     by_link = {
         Link.MOVES: moves.log1p(),
         Link.SHARE: diags_array(1 / (visitors + 3)) @ moves,
@@ -160,13 +160,9 @@ def _from_regions(ratings: csr_array, places: Places, min_people: int) -> csr_ar
     return common_pairs(csr_array(districts_visited @ ratings.sign()), min_people)[size:]
 
 
-def _onward(visits: Visits, size: int, steps: range, min_people: int, either_way: bool = False) -> csr_array:
-    # Nearer steps come first, so each person counts at their most direct way between two places.
-    starts = [np.flatnonzero(visits.trip[step:] == visits.trip[:-step]) for step in steps]
-    earlier = np.concatenate(starts)
-    later = earlier + np.repeat(steps, [len(rows) for rows in starts])
-    elsewhere = visits.place[earlier] != visits.place[later]
-    earlier, later = earlier[elsewhere], later[elsewhere]
+def _onward(visits: Visits, size: int, steps: int, min_people: int, either_way: bool = False) -> csr_array:
+    """Each person counts at their most direct way between two places."""
+    earlier, later = visits.pairs_within(steps)
     ends = visits.place[np.stack([earlier, later])]
     origin, destination = np.sort(ends, axis=0) if either_way else ends
     people = count_people_by(

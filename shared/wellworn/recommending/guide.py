@@ -11,10 +11,10 @@ from wellworn.geo import Area, Circle
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.kernels import best_rows
 from wellworn.mining.queries import PlaceMethod, RankedPlace, top_places
+from wellworn.mining.wording import by_visitors
 from wellworn.recommending.compiling import kernel
 from wellworn.recommending.methods import METHODS, Question
 from wellworn.recommending.neighbourhoods import REACH_M, Neighbourhoods, among
-from wellworn.recommending.reasons import by_visitors
 from wellworn.recommending.recommender import Recommender
 from wellworn.recommending.trails import NO_PLACE, Trail, trail_of_stays, trail_through
 from wellworn.recommending.weights import Horizon
@@ -45,7 +45,8 @@ class Guide:
 
     def warm_up(self) -> None:
         """Loads the compiled code, which the first request would else wait for."""
-        trail = self.trail_through(self.atlas.visited_within(None)[:1])
+        place = self.atlas.visited_within(None)[:1]
+        trail = self.trail_through(place)._replace(visited=place[:0])  # so that there is one to recommend
         for method in METHODS:
             self.rank(trail, Horizon.NEXT, at=0, method=method)
 

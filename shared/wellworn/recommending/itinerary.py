@@ -9,10 +9,11 @@ import numpy as np
 
 from wellworn.arrays import Floats, Ints
 from wellworn.errors import InvalidInput
+from wellworn.mining.wording import by_visitors
 from wellworn.recommending.evidence import most_akin
 from wellworn.recommending.guide import Guide
 from wellworn.recommending.neighbourhoods import apart_m
-from wellworn.recommending.reasons import by_shared_visitors, by_visitors
+from wellworn.recommending.reasons import by_shared_visitors
 from wellworn.recommending.routing import OPEN_END, Route, chances_on_the_way
 from wellworn.recommending.signals import Signal, Signals, read_signals
 from wellworn.recommending.trails import Trail

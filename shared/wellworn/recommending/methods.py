@@ -12,8 +12,9 @@ from wellworn.arrays import Floats, Ints
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.places import CITY
 from wellworn.mining.queries import PlaceMethod, place_scores
+from wellworn.mining.wording import by_visitors
 from wellworn.recommending.compiling import kernel
-from wellworn.recommending.reasons import by_shared_visitors, by_visitors, explain_blend
+from wellworn.recommending.reasons import by_shared_visitors, explain_blend
 from wellworn.recommending.recommender import Recommender
 from wellworn.recommending.signals import Signals, read_signals
 from wellworn.recommending.slope_one import SLOPE_ONE_METHODS

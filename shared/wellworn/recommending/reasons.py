@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wellworn.arrays import Floats, Ints
 from wellworn.mining.places import Places
+from wellworn.mining.wording import by_visitors, people
 from wellworn.recommending.compiling import kernel
 from wellworn.recommending.evidence import Evidence, most_akin
 from wellworn.recommending.geography import Geography
@@ -47,12 +48,6 @@ def explain_blend(
         geography.position_m,
     )
     return [_SENTENCES[signal](places, place, known, figure) for signal, place, known, figure in grounds]
-
-
-def by_visitors(places: Places, place: int) -> str:
-    if visitors := places.visitors.item(place):
-        return f"Visited by {_people(visitors)}"
-    return "In the catalog, with too few visitors to rank yet"
 
 
 def by_shared_visitors(places: Places, known: int) -> str:
@@ -130,7 +125,7 @@ def _by_nearness(places: Places, _: int, known: int, apart_m: int) -> str:
 def _by_trips(places: Places, _: int, last: int, moves: int) -> str:
     origin = places.names[last] or "your last place"
     if moves:
-        return f"{_people(moves)} came straight here from {origin}"
+        return f"{people(moves)} came straight here from {origin}"
     return f"People visit this and {origin} on the same trip"
 
 
@@ -151,10 +146,6 @@ _SENTENCES: dict[int, Callable[[Places, int, int, int], str]] = {
     Signal.MONTH: lambda *_: "Popular at this time of year",
     Signal.LATELY: lambda *_: "More popular than usual these months",
 }
-
-
-def _people(count: int) -> str:
-    return f"{count:,} {'person' if count == 1 else 'people'}"
 
 
 def _distance(apart_m: int) -> str:

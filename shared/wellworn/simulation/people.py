@@ -26,7 +26,6 @@ _CLEAR_OF_LANDMARKS_M = 500
 
 @dataclass(frozen=True)
 class Person:
-    taste: str
     sets_out_h: tuple[float, float]
     appeal: Floats  # of each landmark
     bed: complex
@@ -45,7 +44,6 @@ def person(traveller: int, seed: int) -> Person:
     appeal = [mark.fame * (_FAVOURITE_PULL if mark.category in favourites else 1.0) for mark in LANDMARKS]
     hotel = np.random.default_rng(rng.integers(_HOTELS))
     return Person(
-        taste=taste_of(traveller),
         sets_out_h=sets_out_h,
         appeal=appeal * rng.lognormal(0, 0.3, len(LANDMARKS)),
         bed=_lodging(hotel if rng.random() < _HOTEL_SHARE else rng),

@@ -164,7 +164,7 @@ class Accounts:
         """Removes a user whole. Their entries still in the log then find no account, and are dropped."""
         key = keys.account(user)
         while True:
-            writes_so_far, profile = await self._database.call("HMGET", key, "writes", "profile")
+            stamp, profile = await self._database.call("HMGET", key, "writes", "profile")
             if profile is None:
                 return
             doomed = keys.of_user(user)
@@ -172,7 +172,7 @@ class Accounts:
                 doomed += track.all_keys()
             writes: list[Command] = [("UNLINK", each) for each in doomed]
             writes.append(("SET", keys.departed(user), 1, "EX", remember_for_s))
-            if await self._database.write_if(key, "writes", writes_so_far, writes):
+            if await self._database.write_if(key, "writes", stamp, writes):
                 await self._database.call(
                     "EVAL", _RELEASE_NAME, 1, keys.USERS, _PROFILE.decode(profile).name, user
                 )

@@ -11,7 +11,7 @@ from wellworn.geo import distance_m
 from wellworn.storage import keys
 from wellworn.storage.database import Command, Database
 
-SAME_SPOT_M = 200  # a corrected position is an update; further than this, the id means another place
+_MAX_CORRECTION_M = 200  # further than this, the id means another place
 
 _Entry = TypeVar("_Entry", CatalogPlace, Label, PlaceEdit)
 
@@ -57,7 +57,7 @@ class Catalogs:
         known = await self.find([place.id for place in places])
         for place in places:
             old = known.get(place.id)
-            if old and (apart_m := distance_m(old.lat, old.lon, place.lat, place.lon)) > SAME_SPOT_M:
+            if old and (apart_m := distance_m(old.lat, old.lon, place.lat, place.lon)) > _MAX_CORRECTION_M:
                 raise Conflict(
                     f"the id {place.id!r} already stands for {old.name or 'a place'}, "
                     f"{apart_m / 1000:,.1f} km away, so nothing was loaded. Give this catalog ids of its own "

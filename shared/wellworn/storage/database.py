@@ -17,7 +17,7 @@ from wellworn.storage import keys
 from wellworn.storage.pipelines import Argument, ClusterPipeline, Command, ServerPipeline
 from wellworn.versions import FORMAT, refuse_newer
 
-__all__ = ["Argument", "Command", "Database", "Guarded", "open_database"]
+__all__ = ["Command", "Database", "Guarded", "open_database"]
 
 _FAILURES = (RedisError, RedisClusterException, OSError)
 _TIMEOUT_S = 5

@@ -27,8 +27,18 @@ def offsets(cluster: str, topic: str) -> str:
     return f"ww:offsets:{cluster}:{topic}"
 
 
+def activity(step_s: int, start: int) -> str:
+    """Hash: process to its `Activity` in one slot of time."""
+    return f"ww:ops:activity:{step_s}:{start}"
+
+
+def processes(at: float) -> str:
+    """Hash: process to its last `Presence` of that minute. Killed processes expire with it."""
+    return f"ww:ops:processes:{int(at // 60)}"
+
+
 def account(user: str) -> str:
-    """Hash: the profile, the two counters, and each track's list of days."""
+    """Hash: the profile, the revision, a stamp that every write changes, and each track's list of days."""
     return f"ww:{{{user}}}:account"
 
 

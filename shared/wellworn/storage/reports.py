@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field, msgpack
 
+from wellworn.storage import keys
 from wellworn.storage.database import Command, Database
 from wellworn.times import DAY_S, HOUR_S, MINUTE_S
 
@@ -67,24 +68,15 @@ class Presence(Struct, frozen=True):
     gauges: dict[Series, float]
 
 
-def _slot_key(slot: Slot) -> str:
-    """Hash: process to its `Activity`."""
-    return f"ww:ops:activity:{slot.span.step_s}:{slot.start}"
-
-
-def _presence_key(at: float) -> str:
-    """Hash: process to its last `Presence` of that minute. Killed processes expire with it."""
-    return f"ww:ops:processes:{int(at // MINUTE_S)}"
-
-
 class Reports:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def write(self, process: str, presence: Presence, activity: Mapping[Slot, Activity]) -> None:
-        entries = [(_presence_key(presence.at), msgpack.encode(presence), 2 * MINUTE_S)]
+        entries = [(keys.processes(presence.at), msgpack.encode(presence), 2 * MINUTE_S)]
         entries += [
-            (_slot_key(slot), msgpack.encode(each), slot.span.length_s) for slot, each in activity.items()
+            (keys.activity(slot.span.step_s, slot.start), msgpack.encode(each), slot.span.length_s)
+            for slot, each in activity.items()
         ]
         commands: list[Command] = []
         for key, packed, lasts_s in entries:
@@ -92,18 +84,20 @@ class Reports:
         await self._database.call_all(commands)
 
     async def withdraw(self, process: str, now: float) -> None:
-        await self._database.call_all([("HDEL", _presence_key(at), process) for at in (now - MINUTE_S, now)])
+        await self._database.call_all([("HDEL", keys.processes(at), process) for at in (now - MINUTE_S, now)])
 
     async def processes(self, now: float) -> list[Presence]:
         earlier, later = await self._database.call_all(
-            [("HGETALL", _presence_key(at)) for at in (now - MINUTE_S, now)]
+            [("HGETALL", keys.processes(at)) for at in (now - MINUTE_S, now)]
         )
         known = (msgpack.decode(packed, type=Presence) for packed in (earlier | later).values())
         return [presence for presence in known if now - presence.at < _GONE_AFTER_S]
 
     async def packed_activity(self, slots: list[Slot]) -> list[list[bytes]]:
         """By slot, each process's entry, for `joined`."""
-        return await self._database.call_all([("HVALS", _slot_key(slot)) for slot in slots])
+        return await self._database.call_all(
+            [("HVALS", keys.activity(slot.span.step_s, slot.start)) for slot in slots]
+        )
 
 
 def joined(entries: list[bytes]) -> Activity:

@@ -28,12 +28,12 @@ def is_overnight(stays: Stays) -> Mask:
     return np.asarray(_spans_night(stays["arrived"] + offset_s, stays["left"] + offset_s))
 
 
-def trip_numbers(stays: Stays, gap_s: int = TRIP_GAP_S) -> Ints:
+def trip_numbers(stays: Stays) -> Ints:
     """The trip of each record of a timeline, counted from 0. A night's stay is the last of its trip.
 
     Where a file has put check-ins into trips, its word overrides the clock.
     """
-    return np.asarray(_numbers(stays["arrived"], stays["left"], stays["utc_offset_s"], stays["trip"], gap_s))
+    return np.asarray(_numbers(stays["arrived"], stays["left"], stays["utc_offset_s"], stays["trip"]))
 
 
 @register_jitable
@@ -49,13 +49,11 @@ def _night_s_until(local_time: Ints) -> Ints:
     return days * _NIGHT_LASTS_S + np.minimum(into_day_s, _NIGHT_LASTS_S)
 
 
-@njit((_TIMES, _TIMES, _OFFSETS, _KEYS, types.int64), cache=True)
-def _numbers(
-    arrived: Ints, left: Ints, offset_s: NDArray[np.int32], key: NDArray[np.uint64], gap_s: int
-) -> Ints:
+@njit((_TIMES, _TIMES, _OFFSETS, _KEYS), cache=True)
+def _numbers(arrived: Ints, left: Ints, offset_s: NDArray[np.int32], key: NDArray[np.uint64]) -> Ints:
     starts_trip, latest = np.zeros(len(arrived) + 1, np.int64), 0
     for row in range(len(arrived)):
-        if row and arrived[row] - latest >= gap_s:
+        if row and arrived[row] - latest >= TRIP_GAP_S:
             starts_trip[row] = 1
         if _spans_night(arrived[row] + offset_s[row], left[row] + offset_s[row]):
             starts_trip[np.searchsorted(arrived, left[row])] = 1

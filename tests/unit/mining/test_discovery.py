@@ -154,5 +154,5 @@ def test_within_agrees_with_testing_every_place():
         west, east = random.uniform(-180, 180, 2)
         for area in (Box(west, south, east, north), Circle(south, west, 10 ** random.uniform(5, 7.5))):
             assert atlas.within(area).tolist() == np.flatnonzero(area.contains(lat, lon)).tolist()
-    assert atlas.within(Circle(10, 180, 1)).tolist() == [2, 3]
+    assert [atlas.places.ids[place] for place in atlas.within(Circle(10, 180, 1))] == ["002", "003"]
     assert len(atlas.within(Box(-180, -90, 180, 90))) == 400

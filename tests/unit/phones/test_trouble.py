@@ -75,7 +75,7 @@ async def test_an_upload_that_stalls_gives_up_its_turn(client, tmp_path, monkeyp
 
 
 async def test_uploads_take_turns_and_no_user_holds_two():
-    turns = uploads.Turns(at_once=2, patience_s=0.01)
+    turns = uploads.UploadSlots(at_once=2, patience_s=0.01)
 
     async def gets_a_turn(user):
         try:

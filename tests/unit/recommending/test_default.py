@@ -9,7 +9,9 @@ from wellworn.errors import InvalidInput
 from wellworn.geo import Circle, distance_m
 from wellworn.mining.queries import top_places
 from wellworn.model import build_model, pack_model, unpack_model
+from wellworn.recommending import methods
 from wellworn.recommending.guide import METHOD_NAMES
+from wellworn.recommending.signals import read_signals
 from wellworn.recommending.weights import Horizon
 from wellworn.times import HOUR_S
 
@@ -107,6 +109,18 @@ def test_an_unknown_method_is_refused_with_the_valid_ones(two_cities):
 def test_an_instance_without_visits_still_answers(method):
     assert Built(build_model([])).order("", method=method) == ""
     assert City({"A": (0, 0), "B": (900, 0), "C": (300, 0)}).built().order("A", method=method) == "CB"
+
+
+def test_a_lone_place_is_enough_to_warm_the_scoring_up(monkeypatch):
+    scored = []
+    monkeypatch.setattr(methods, "read_signals", lambda *given: scored.append(1) or read_signals(*given))
+    City({"A": (0, 0)}).add(5, "A").built().model.guide.warm_up()
+    assert scored
+
+
+def test_each_citys_places_lie_side_by_side():
+    places = City({"A": (0, 0), "B": (200e3, 0), "C": (300, 0), "D": (200e3, 300)}).built().places
+    assert places.ids[:4] == tuple("ACBD")
 
 
 def test_the_stored_model_ranks_as_the_built_one(lively):

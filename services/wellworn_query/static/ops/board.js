@@ -7,7 +7,6 @@ import { compact, count, duration, megabytes, percent, step, words } from "./for
 const TONES = ["green", "blue", "amber", "violet", "teal", "red", "grey"];
 const WARM_TONES = ["amber", "red", "violet", "blue", "teal", "grey"];
 const STATUS_TONES = { "2xx": "green", "3xx": "grey", "4xx": "amber", "5xx": "red" };
-const OUR_METHOD = "blend";
 const RECENT_S = 300;
 
 const sum = (values = []) => values.reduce((total, value) => total + value, 0);
@@ -104,17 +103,14 @@ function drawModel({ model, build_s, model_checked_s_ago }, { builds }) {
   ];
   byId("model").replaceChildren(...facts.flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
   for (const task of ["recommendations", "next"]) {
-    byId(`scores-${task}`).replaceChildren(...scores(model?.ndcg_at_10[task]));
+    byId(`scores-${task}`).replaceChildren(...scores(model?.ndcg_at_10[task], model?.serving[task]));
   }
 }
 
-/** The best method answers by default, and ours wins a tie. */
-function scores(byMethod) {
+function scores(byMethod, serving) {
   if (!byMethod) return [note("Too few travellers to hold some out and judge the methods.")];
-  const ranked = Object.entries(byMethod).sort(
-    ([name, score], [otherName, other]) => other - score || (otherName === OUR_METHOD) - (name === OUR_METHOD),
-  );
-  const [serving, best] = ranked[0];
+  const ranked = Object.entries(byMethod).sort(([, score], [, other]) => other - score);
+  const [[, best]] = ranked;
   const rows = ranked.map(([method, score]) => {
     const bar = el("i", { style: { width: percent(best ? score / best : 0) } });
     return el(
@@ -127,7 +123,7 @@ function scores(byMethod) {
   });
   return [
     el("ol.scores", {}, ...rows),
-    note(`nDCG@10 on held-out travellers. The best, ${serving}, answers by default.`),
+    note(`nDCG@10 on held-out travellers. The default is ${serving}.`),
   ];
 }
 
