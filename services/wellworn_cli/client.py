@@ -81,6 +81,8 @@ class Client:
             raise InvalidInput("the instance's address must look like http://host:port") from None
         except httpx.TransportError as error:
             raise Unavailable(f"cannot reach {httpx.URL(url).netloc.decode()}: {error}") from None
+        # The spent stream points back at the response, a cycle that would keep all of an import in memory.
+        response.stream = httpx.ByteStream(b"")
         if response.is_success:
             return response
         is_ours = response.headers.get("content-type") == "application/problem+json"

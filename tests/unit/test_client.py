@@ -1,0 +1,24 @@
+import gc
+import weakref
+
+import httpx
+
+from wellworn_cli.client import Client
+from wellworn_cli.local.folder import Addresses
+
+
+def test_what_was_sent_is_freed_without_the_collector(monkeypatch):
+    sent = []
+
+    def answer(_, request):
+        sent.append(weakref.ref(request))
+        return httpx.Response(200, stream=httpx.ByteStream(b'{"accepted": 1}'))
+
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", answer)
+    client = Client(Addresses("http://127.0.0.1:1", "http://127.0.0.1:1"), "token")
+    gc.disable()
+    try:
+        assert client.ingest("POST", "/v1/fixes", content=b"a parcel").json() == {"accepted": 1}
+        assert [request() for request in sent] == [None]
+    finally:
+        gc.enable()
