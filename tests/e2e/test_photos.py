@@ -48,6 +48,23 @@ def test_only_a_photos_upright_pixels_are_served_until_it_is_replaced_or_removed
     assert [instance.anonymous.query.get(each).status_code for each in (first, second)] == [404, 404]
 
 
+def test_a_photo_is_not_served_while_its_place_is_hidden_or_gone(instance):
+    def status_after(change):
+        change.raise_for_status()
+        return instance.anonymous.query.get(address).status_code
+
+    def hide(hidden):
+        answer = instance.admin.query.patch(f"/v1/places/{MUSEUM}", json={"hidden": hidden})
+        instance.rebuild()
+        return answer
+
+    address = put(instance.admin, picture()).json()["image"]
+    assert [status_after(hide(True)), status_after(hide(False))] == [404, 200]
+    assert status_after(instance.admin.query.delete("/v1/maps/photos")) == 404
+    load_museum(instance, "photos", MUSEUM, lat=-51.0, lon=21.0)
+    assert instance.anonymous.query.get(address).is_success
+
+
 def test_what_is_no_photo_of_a_place_by_the_admin_is_refused(instance, user):
     assert put(user, picture()).status_code == 403
     assert put(instance.admin, picture(), "node/5199").status_code == 404
