@@ -1,5 +1,6 @@
 """The first user of a town that has only a map."""
 
+import re
 import time
 from dataclasses import replace
 
@@ -43,7 +44,10 @@ def test_every_list_ranks_by_the_map_and_credits_it(user, path):
     answer = user.get(path, **AROUND, **when(path))
     places = [each["properties"] for each in answer["features"]]
     assert answer["features"][0]["id"] == id_of(town.CATHEDRAL)
-    assert all(each["reason"].startswith("Ranked by the map") and not each["visitors"] for each in places)
+    assert all(
+        re.search("map$|Wikipedia|[Hh]eritage|attraction", each["reason"]) and not each["visitors"]
+        for each in places
+    )
     assert all(each["walk_s"] >= 0 and each["walk_estimated"] is False for each in places)
     assert not {each["group"] for each in places} & {"lodging", "transport"}
     assert "OpenStreetMap" in answer["attribution"]

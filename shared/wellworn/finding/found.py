@@ -11,13 +11,18 @@ from wellworn.mining.queries import by_visitors
 from wellworn.model import Model
 
 _BY_MARK = {
-    Mark.RANKED.value: "Ranked by the catalog",
-    Mark.WORLD_HERITAGE.value: "Ranked by the map, which marks it as World Heritage",
-    Mark.WIKIPEDIA.value: "Ranked by the map, which links it to a Wikipedia article",
-    Mark.ATTRACTION.value: "Ranked by the map, which marks it as an attraction",
-    Mark.HERITAGE.value: "Ranked by the map, which marks it as protected heritage",
+    Mark.RANKED: "Listed in this guide's catalog",
+    Mark.WORLD_HERITAGE: "On the World Heritage List",
+    Mark.ATTRACTION | Mark.WIKIPEDIA: "An attraction with its own Wikipedia article",
+    Mark.HERITAGE | Mark.WIKIPEDIA: "A heritage site with its own Wikipedia article",
+    Mark.WIKIPEDIA: "Has its own Wikipedia article",
+    Mark.HERITAGE: "A listed heritage site",
+    Mark.ATTRACTION: "Marked on the map as an attraction",
 }
-_BY_MARKS = [next((text for mark, text in _BY_MARK.items() if marks & mark), None) for marks in range(256)]
+_BY_MARKS = [
+    next((text for wanted, text in _BY_MARK.items() if marks & wanted.value == wanted.value), None)
+    for marks in range(256)
+]
 
 
 class Found(msgspec.Struct, gc=False):
@@ -100,4 +105,4 @@ def standing_of(source: Source, row: int) -> str:
     by_marks = _BY_MARKS[facts.description.marks]
     if source.atlas and (facts.visitors or not by_marks):
         return by_visitors(source.atlas.places, row)
-    return by_marks or "Ranked by the map, for its kind of place"
+    return by_marks or "Found on the map"

@@ -162,7 +162,7 @@ def test_a_catalogs_ranks_do_the_job_of_a_map():
         CatalogPlace(id, id, None, *town.CENTRE, rank=rank) for id, rank in (("a", 1), ("b", 9), ("c", None))
     )
     assert guide.ids("places") == guide.ids("recommendations") == guide.nearby() == ["b", "a", "c"]
-    assert guide.places("places")[0]["reason"] == "Ranked by the catalog"
+    assert guide.places("places")[0]["reason"] == "Listed in this guide's catalog"
 
 
 def test_one_visit_shapes_taste_without_a_crowd():

@@ -33,8 +33,8 @@ export function line(...parts) {
 export const summary = (place) =>
   line(kindOf(place), place.properties.visitors && count(place.properties.visitors, "visitor"), openNow(place));
 
-/** That the map ranks a place would stand in row after row, so it is left to the place's own page. */
-export const tellingReason = ({ properties: { reason } }) => reason && !reason.startsWith("Ranked by the map") && el("em", {}, reason);
+/** That a place is on the map would stand in row after row, so it is left to the place's own page. */
+export const tellingReason = ({ properties: { reason } }) => reason && reason !== "Found on the map" && el("em", {}, reason);
 
 export const withReason = (place) => [line(kindOf(place), howFar(place), openNow(place)), el("em", {}, place.properties.reason)];
 
