@@ -6,10 +6,11 @@ from itertools import count
 import structlog
 
 from wellworn.adapters.redis.maps import MapEntry, Maps
+from wellworn.core.packing import pack
 from wellworn.errors import InvalidInput, Unavailable
 from wellworn.geo import Area
 from wellworn.maps.city_map import CityMap, unpack_map
-from wellworn.maps.overlaps import replaces, superseded
+from wellworn.maps.overlaps import replaces, superseded, with_earlier_ids
 from wellworn_query.refreshing import keep_refreshing
 
 log = structlog.get_logger(__name__)
@@ -58,6 +59,8 @@ class MapHolder:
             raise InvalidInput(f"body: not a map of this release of `wellworn catalog`: {error}") from None
         async with self._loading:
             await self.refresh()
+            if (linked := await asyncio.to_thread(with_earlier_ids, new, self.maps)) is not new:
+                new, packed = linked, memoryview(await asyncio.to_thread(pack, linked))
             beside, replaced, kept, superseding = self._seen, [], [], {}
             for entry, old in zip(self.entries, self.maps, strict=True):
                 if await asyncio.to_thread(replaces, new, old):

@@ -73,3 +73,22 @@ def test_ones_own_stays_are_named_from_the_map_but_not_ones_home_nor_what_is_hid
         (None, None),
         404,
     )
+
+
+def test_a_saved_and_renamed_place_without_visitors_follows_its_new_id(instance, people):
+    point, building, spot = "node/880003", "way/880004", (-30.29, 125.30)
+    *crowd, fan = people
+    load_museum(instance, "port", point, lat=spot[0] + 0.0002, lon=spot[1])
+    assert fan.query.put(f"/v1/me/places/{point}", json={"opinion": "saved"}).is_success
+    assert instance.admin.query.patch(f"/v1/places/{point}", json={"name": "Ours"}).is_success
+
+    load_museum(instance, "port", building, lat=spot[0], lon=spot[1])
+    assert fan.get(f"/v1/places/{point}")["id"] == building
+    assert [(each["id"], each["name"]) for each in fan.properties("/v1/me/places")] == [(building, "Ours")]
+
+    for day, person in enumerate(crowd):
+        person.send(tour(MORNING + day * DAY, [spot, ELSEWHERE]))
+    instance.rebuild()
+    assert [(each["name"], each["visitors"]) for each in fan.properties("/v1/me/places")] == [("Ours", 5)]
+    assert instance.admin.query.delete(f"/v1/edits/{building}").is_success
+    assert point not in [each["id"] for each in instance.admin.get("/v1/edits")["edits"]]

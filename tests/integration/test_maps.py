@@ -68,6 +68,30 @@ async def test_a_newer_extract_replaces_the_older_under_any_name(database, load,
     assert await Catalogs(database).revision() > revision
 
 
+async def test_an_id_leads_to_the_same_place_as_later_extracts_draw_it(database, load):
+    async def leads_to(thing):
+        await (other := MapHolder(Maps(database), 2**30)).refresh()
+        found = other.find(thing.id)
+        return found and found[0].places.ids[found[1]]
+
+    museum, branch = mapped(901, 50, 50, "Musée", tourism="museum"), mapped(902, 250, 50, "Beans", shop="tea")
+    other_branch, sold = mapped(903, 270, 50, "Beans", shop="tea"), mapped(904, 450, 50, "Rex", amenity="bar")
+    moved, square = mapped(905, 650, 50, "Ada", amenity="bar"), mapped(906, 850, 50, "Centre", place="square")
+    await load("first", [*CAFES.values(), museum, branch, other_branch, sold, moved, square])
+    building = mapped(911, 70, 50, "MUSEE", 40, tourism="museum")
+    strangers = [mapped(914, 450, 50, "Lux", amenity="bar"), mapped(915, 650, 450, "Ada", amenity="bar")]
+    strangers += [other_branch, mapped(916, 850, 50, "Centre", railway="station")]
+
+    await load("second", [*CAFES.values(), building, *strangers])
+    assert await leads_to(museum) == building.id
+    assert [await leads_to(each) for each in (branch, sold, moved, square)] == [None] * 4
+
+    renamed = mapped(921, 70, 50, "Kunsthalle", 40, tourism="gallery", old_name="Musée")
+    await load("third", [*CAFES.values(), renamed])
+    assert [await leads_to(museum), await leads_to(building)] == [renamed.id] * 2
+    assert await Maps(database).positions([museum.id]) == {museum.id: pytest.approx(renamed.position())}
+
+
 async def test_overlapping_extracts_give_no_doubles_and_unloading_one_leaves_the_other_whole(
     database, load, holder
 ):

@@ -165,11 +165,16 @@ async def _today(id: str, context: Context) -> tuple[str, list[PlaceEdit]]:
     edits = await _edits(context)
     if any(edit.id == id and edit.hidden for edit in edits):
         return id, []
-    if mapped := context.map_holder.find(id):  # which may be mapped twice
-        id = mapped[0].places.ids[mapped[1]]
-    atlas = (await context.model_holder.world.holding(id)).atlas
+    atlas = (await context.model_holder.world.holding(id := _as_mapped(id, context))).atlas
     id = atlas.successor(id)
-    return id, [one for one in edits if not one.hidden and one.id != id and atlas.successor(one.id) == id]
+    others = (one for one in edits if not one.hidden and one.id != id)
+    return id, [one for one in others if id in map(atlas.successor, (one.id, _as_mapped(one.id, context)))]
+
+
+def _as_mapped(id: str, context: Context) -> str:
+    """A place may be mapped twice, or have had another id in an earlier map."""
+    mapped = context.map_holder.find(id)
+    return mapped[0].places.ids[mapped[1]] if mapped else id
 
 
 async def _changed(

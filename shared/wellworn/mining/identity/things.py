@@ -80,8 +80,12 @@ class Things:
     def place_named(self, id: str) -> int:
         return self.places_named(np.array([name_key(id)], np.uint64)).item()
 
+    def own_id(self, id: str) -> str | None:
+        """Of the mapped place that `id` finds, which may be a double's or an earlier map's."""
+        return self.id(thing) if (thing := self.place_named(id)) >= 0 else None
+
     def has_place(self, id: str) -> bool:
-        return self.place_named(id) >= 0
+        return self.own_id(id) == id
 
     def around(self, lat: Floats, lon: Floats, reach_m: float, among: Mask) -> tuple[Ints, Ints, Floats]:
         """Sorted pairs of a position's index and a thing in reach, and the metres to its pin or outline."""

@@ -94,7 +94,9 @@ def lay_out(
 
     # The edits of hidden places are spent: applied again, they would land on a neighbour.
     spent = {site.id for site in (*now.hidden, *others[len(tree.sites) - len(shown) :])}
-    edits = targets_of([one for one in catalog.edits if not one.hidden and one.id not in spent], tree, former)
+    live = [one for one in catalog.edits if not one.hidden and one.id not in spent]
+    redrawn = [Former(one.id, one.lat, one.lon, id) for one in live if (id := things.own_id(one.id))]
+    edits = targets_of(live, tree, [*redrawn, *former])
     known = dict(zip((one.id for one in catalog.places), describe_catalog(catalog.places), strict=True))
     known |= joined.descriptions
     described = describe(tree, visitors[shown], known, joined.landmarks, catalog.labels, maps, edits)
