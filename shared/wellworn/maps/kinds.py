@@ -47,10 +47,11 @@ _TABLE: list[tuple[Kind, str]] = [
     (Kind("sights", "landmark", 0.55, 15, _LATE), "monument, city gate, city walls, lighthouse, windmill"),
     (Kind("sights", "landmark", 0.35, 15, _LATE), "historic site, historic, historical, tower, aqueduct"),
     (Kind("sights", "landmark", 0.3, 15, _DAY), "architecture, structure, building, town hall, ship"),
-    (Kind("sights", "square", 0.4, 20, _LATE), "square, plaza, precinct, old town"),
+    (Kind("sights", "square", 0.45, 20, _LATE), "square, plaza, precinct, old town"),
     (Kind("sights", "bridge", 0.2, 10, _LATE), "bridge, pier"),
     (Kind("sights", "statue", 0.15, 5, _TWILIGHT), "artwork, statue, sculpture, memorial, fountain, tomb"),
-    (Kind("sights", "stage", 0.55, 90, "10:00-23:00"), "theatre, theater, opera, concert hall, music"),
+    (Kind("sights", "stage", 0.55, 90, "10:00-23:00"), "opera, concert hall, music"),
+    (Kind("sights", "stage", 0.25, 90, "10:00-23:00"), "theatre, theater"),  # most are shut between shows
     (Kind("sights", "stage", 0.5, 60, _INDOORS), "culture, cultural, art, entertainment"),
     (Kind("outdoors", "viewpoint", 0.5, 15, _TWILIGHT), "viewpoint, view, lookout"),
     (Kind("outdoors", "park", 0.5, 45, _SUN), "park, garden, nature reserve, nature, outdoors"),

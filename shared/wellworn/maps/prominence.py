@@ -29,6 +29,10 @@ _SIZES_M2 = dict.fromkeys(("museum", "worship", "castle", "stage", "landmark", "
 _SIZES_M2 |= dict.fromkeys(("park", "beach", "animals", "amusement"), (2_000, 300_000))
 _SIZES_M2 |= dict.fromkeys(("square", "mall", "stadium"), (1_000, 40_000))
 _USUAL_SIZE = 0.3  # of one that is mapped as a point
+# These have buildings of their own. One that is only a point is mostly some rooms in another's.
+_HOUSED, _SHARE_OF_ROOMS, _LANGUAGES_OF_THE_FAMOUS = ("museum", "worship"), 0.7, 8
+# These need no hours, website or telephone, so lacking them is no sign.
+_OPEN_AIR, _DETAIL_OF_OPEN_AIR = ("square", "beach", "viewpoint"), 0.4
 
 _BY_KIND, _BY_FAME, _BY_FAME_AND_KIND, _BY_SIZE, _BY_DETAIL = 0.25, 0.15, 0.42, 0.08, 0.10
 _LEAST_RANKED, _MOST_RANKED = 0.3, 0.9
@@ -47,6 +51,10 @@ def prominence(kind: Kind, evidence: Evidence) -> float:
     marks, appeal = evidence.marks, kind.appeal or _APPEAL_WHEN_SEARCHED
     if marks & _KNOWN_ATTRACTION == _KNOWN_ATTRACTION:
         appeal = max(appeal, _APPEAL_OF_A_KNOWN_ATTRACTION)
+    elif kind.family in _HOUSED and not evidence.area_m2 and evidence.languages < _LANGUAGES_OF_THE_FAMOUS:
+        appeal *= _SHARE_OF_ROOMS
+    is_known_open_air = kind.family in _OPEN_AIR and marks & Mark.WIKIPEDIA.value
+    detail = max(evidence.detail, _DETAIL_OF_OPEN_AIR) if is_known_open_air else evidence.detail
     languages = min(math.log1p(evidence.languages) / math.log1p(_MANY_LANGUAGES), 1)
     fame = _FAME_OF_MARKS[marks] + _FAME_OF_LANGUAGES * languages + _FAME_OF_A_PICTURE * evidence.has_picture
     size = 0.0
@@ -57,7 +65,7 @@ def prominence(kind: Kind, evidence: Evidence) -> float:
         _BY_KIND * appeal
         + min(fame, 1) * (_BY_FAME + _BY_FAME_AND_KIND * appeal)
         + _BY_SIZE * min(max(size, -0.5), 1)
-        + _BY_DETAIL * evidence.detail
+        + _BY_DETAIL * detail
     )
     return round(min(max(score, 0.01), 1) * (_CHAIN_SHARE if marks & _CHAIN else 1), 4)
 

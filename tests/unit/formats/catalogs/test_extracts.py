@@ -166,6 +166,17 @@ def test_the_cathedral_and_museum_come_before_a_statue_and_the_independent_befor
     assert all(0 < each <= 1 for each in city.places.details.prominence)
 
 
+def test_a_known_square_comes_before_a_theatre_and_a_museums_building_before_its_rooms(read):
+    def known(number, size_m, **tags):
+        fame = {"wikidata": f"Q{number}", "wikipedia": "en:It", "name__ja": "名", "name__ru": "Имя"}
+        return mapped(number, 400 * number, 0, f"Thing {number}", size_m, **fame, **tags)
+
+    details = {"website": "https://example.org", "opening_hours": "10:00-18:00", "phone": "1"}
+    things = [known(1, 20, tourism="museum"), known(2, 0, tourism="museum", **details)]
+    things += [known(3, 80, place="square"), known(4, 55, amenity="theatre", **details)]
+    assert list(read(*things).places.ids) == [each.id for each in things]
+
+
 def test_a_branch_gains_nothing_from_the_fame_of_its_chain(read):
     fame = {"wikidata": "Q1", "wikipedia": "en:Beans", "name__ja": "豆", "name__ru": "Бобы"}
     branches = [mapped(n, 400 * n, 0, "Beans", amenity="cafe", **fame) for n in (1, 2, 3)]
