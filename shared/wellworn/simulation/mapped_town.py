@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -20,8 +21,7 @@ from wellworn.simulation.town import Destination, Town
 _REACH_M = 3_500.0
 _APART_M = 230.0  # nearer ones would be one stay
 _FAMOUS, _FAVOURITES, _OTHERS = 14, 4, 30
-_KNOWN_IF_FAMOUS, _KNOWN_IF_FAVOURITE, _KNOWN_OTHERWISE = (0.65, 0.4), 0.97, 0.25
-_FAVOURITE_PULL = 4.0
+_KNOWN_OTHERWISE = 0.25
 _LEAST_VISIT_MIN, _LEAST_DWELL_MIN = 15, 35  # usual for its kind; and simulated
 _ROAM_M, _WIDE_M2, _CORNERS = 12.0, 20_000.0, 3
 _SPANS = 3
@@ -34,7 +34,20 @@ _THEME_OF_FAMILY |= dict.fromkeys(("animals", "amusement", "stadium", "pastime")
 _THEME_OF_GROUP = {"sights": "monument", "outdoors": "park"}
 
 
-def town_of(city_map: CityMap, *, seed: int = 1) -> Town:
+class Crowd(NamedTuple):
+    """The share of them who know a place, and its pull on those."""
+
+    know_famous: tuple[float, float]  # the most and the least famous
+    famous_pull: tuple[float, float]
+    know_favourites: float
+    favourite_pull: float
+
+
+SIGHTSEERS = Crowd((1.0, 0.4), (4.0, 1.0), 0.55, 1.5)
+LOCALS = Crowd((0.65, 0.4), (1.0, 1.0), 0.97, 4.0)
+
+
+def town_of(city_map: CityMap, *, seed: int = 1, crowd: Crowd = SIGHTSEERS) -> Town:
     places, rng, plane = city_map.places, np.random.default_rng(seed), plane_of(city_map)
     rows = places.within(Circle(plane.lat, plane.lon, _REACH_M))
     rows = rows[places.details.recommended[rows] & (places.part_of[rows] < 0)]
@@ -59,15 +72,15 @@ def town_of(city_map: CityMap, *, seed: int = 1) -> Town:
     favourites = spaced(np.r_[rng.permutation(obscure[is_food]), obscure[~is_food]], _FAVOURITES)
     famous += spaced(rows[: len(rows) // 5], _FAMOUS - len(famous))
     others = spaced(rng.permutation(rows), _OTHERS)
-    known_to = dict(zip(famous, np.linspace(*_KNOWN_IF_FAMOUS, len(famous)).tolist(), strict=True))
-    known_to |= dict.fromkeys(favourites, _KNOWN_IF_FAVOURITE) | dict.fromkeys(others, _KNOWN_OTHERWISE)
+    by_fame = np.linspace(*zip(crowd.know_famous, crowd.famous_pull, strict=True), len(famous))
+    draws = dict(zip(famous, by_fame.tolist(), strict=True))
+    draws |= dict.fromkeys(favourites, (crowd.know_favourites, crowd.favourite_pull))
+    draws |= dict.fromkeys(others, (_KNOWN_OTHERWISE, 1.0))
     destinations = [
-        destination_at(places, row, plane, rng)._replace(
-            known_to=share, pull=_FAVOURITE_PULL if row in favourites else 1.0
-        )
-        for row, share in known_to.items()
+        destination_at(places, row, plane, rng)._replace(known_to=share, pull=pull)
+        for row, (share, pull) in draws.items()
     ]
-    hours = [hours_of(places, row) for row in known_to]
+    hours = [hours_of(places, row) for row in draws]
     return town_with(city_map, destinations, hours, favourites=[places.ids[row] for row in favourites])
 
 

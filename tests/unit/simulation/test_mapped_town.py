@@ -7,9 +7,10 @@ from wellworn.formats.catalogs.extract import read_map
 from wellworn.geo import distance_m
 from wellworn.maps.hours import is_open, locality_at
 from wellworn.mining.build import mine
+from wellworn.mining.queries import top_places
 from wellworn.simulation import simulate_day
 from wellworn.simulation.crowds import travellers_in
-from wellworn.simulation.mapped_town import hours_of, town_of
+from wellworn.simulation.mapped_town import LOCALS, hours_of, town_of
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +35,15 @@ def test_travellers_visit_the_maps_places_while_they_are_open(city_map):
 
 
 def test_the_crowds_favourites_outdraw_the_most_prominent_place(city_map):
-    town = town_of(city_map)
+    town = town_of(city_map, crowd=LOCALS)
     places = mine(travellers_in(town, people=30, days=3), maps=[city_map]).atlas.places
     assert places.ids[places.visitors[: places.finest_count].argmax()] in town.favourites
     assert city_map.places.ids[0] not in town.favourites
+
+
+def test_the_demos_travellers_put_monacos_sights_before_its_cafes(datasets):
+    monaco = read_map(datasets / "maps/monaco.osm.pbf")
+    atlas = mine(travellers_in(town_of(monaco), people=30, days=3), maps=[monaco]).atlas
+    best = [each.place for each in top_places(atlas, limit=5)]
+    assert "Palais Princier de Monaco" in [atlas.places.names[place] for place in best]
+    assert "food" not in {atlas.details.kind(place).group for place in best}
