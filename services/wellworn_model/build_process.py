@@ -21,8 +21,9 @@ from wellworn_model.job_runner import pickled, result_of
 _Result = TypeVar("_Result")
 
 _WATCH_EVERY_S = 2
-_LEAST_SHARE = 0.1  # of a core
+_LEAST_IDLE_SHARE, _LEAST_LOW_SHARE = 0.25, 0.05  # of a core
 _INSISTS_FOR_S = 600
+_AS_AN_EQUAL_FOR_S = 15  # of processor time: enough for a process to start, and for a town's model
 # Hanging is judged by processor time, so that a slow or busy machine cannot cause it.
 _STILL_FOR_S = 30
 _LEAST_MOVEMENT_S = 0.03
@@ -39,13 +40,14 @@ class BuildDied(Exception):
 
 
 class _Starved(Exception):
-    """No processor time is idle."""
+    """It gets too little processor time at its priority."""
 
 
 class BuildProcess(Executor):
     """Runs one job at a time, in idle time, as even a low priority doubles the latency of queries.
 
-    On a machine with no such time a deletion must still reach the model, so there it takes a small share.
+    On a machine with no such time, people still wait for a first model or for a deletion to reach it.
+    So there a process begins at the usual priority, and takes only a small share once it has run for long.
     """
 
     def __init__(self, allowed_s: Callable[..., float] = lambda *_: math.inf) -> None:
@@ -76,8 +78,11 @@ class BuildProcess(Executor):
             self._end_child()  # killed while it was idle, which is no reason to fail this job
         self._child = child = self._child or _Child()
         try:
-            is_idle = time.monotonic() >= self._insists_until and child.use_idle_time()
-            return self._watch(child, child.ask(job), allowed_s, is_idle)
+            if time.monotonic() >= self._insists_until:
+                child.use_idle_time()
+            elif child.cpu_s() > _AS_AN_EQUAL_FOR_S:
+                child.give_way()
+            return self._watch(child, child.ask(job), allowed_s)
         except _Starved:
             log.warning("no processor time is idle, so builds will compete for it")
             self._end_child()  # its priority cannot be raised again
@@ -90,14 +95,19 @@ class BuildProcess(Executor):
             self._end_child()
             raise
 
-    def _watch(self, child: "_Child", running: Future[bytes], allowed_s: float, is_idle: bool) -> bytes:
+    def _watch(self, child: "_Child", running: Future[bytes], allowed_s: float) -> bytes:
         allowed_s *= self._leeway
         began_s = used_s = moved_s = child.cpu_s()
         moved_at, either = time.monotonic(), list[Future[Any]]((running, self._cancelled))
         while not futures.wait(either, _WATCH_EVERY_S, futures.FIRST_COMPLETED).done:
             before_s, used_s = used_s, child.cpu_s()
-            if is_idle and used_s - before_s < _LEAST_SHARE * _WATCH_EVERY_S and not child.is_waiting():
+            least_share = _LEAST_IDLE_SHARE if child.is_idle else 0
+            if child.is_low and not child.is_idle and used_s - began_s < _AS_AN_EQUAL_FOR_S / 2:
+                least_share = _LEAST_LOW_SHARE  # a longer job would lose too much, and might never end
+            if used_s - before_s < least_share * _WATCH_EVERY_S and not child.is_waiting():
                 raise _Starved
+            if used_s > _AS_AN_EQUAL_FOR_S:
+                child.give_way()
             if used_s - moved_s >= _LEAST_MOVEMENT_S:
                 moved_s, moved_at = used_s, time.monotonic()
             if time.monotonic() - moved_at > _STILL_FOR_S:
@@ -128,8 +138,7 @@ class _Child:
                 process_group=0,  # Ctrl-C is for the service
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             )
-        with suppress(psutil.Error):
-            self.process.nice(10)
+        self.is_low = self.is_idle = False
         threading.Thread(target=self._bury, daemon=True).start()  # a starved process is slow even to die
         self._talker = ThreadPoolExecutor(1)  # since sending and receiving wait for a process that may hang
 
@@ -140,12 +149,17 @@ class _Child:
 
         return self._talker.submit(exchange)
 
-    def use_idle_time(self) -> bool:
+    def give_way(self) -> None:
+        with suppress(psutil.Error):
+            self.process.nice(10)
+            self.is_low = True
+
+    def use_idle_time(self) -> None:
+        self.give_way()
         if sys.platform == "linux":
             with suppress(OSError):  # some sandboxes refuse
                 os.sched_setscheduler(self.process.pid, os.SCHED_IDLE, os.sched_param(0))
-                return True
-        return False
+                self.is_idle = True
 
     def cpu_s(self) -> float:
         return sum(self.process.cpu_times()[:2])

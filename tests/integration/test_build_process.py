@@ -42,7 +42,7 @@ def priority(_):
     return os.sched_getscheduler(0), os.getpid()
 
 
-def test_a_build_that_gets_no_time_is_begun_again_with_a_share(build_process):
+def test_a_build_that_gets_no_time_is_begun_again_with_a_share(build_process, monkeypatch):
     building = build_process.submit(compute_a_while, order())
     wait_for(builds_running)
     (starved,) = builds_running()
@@ -51,6 +51,16 @@ def test_a_build_that_gets_no_time_is_begun_again_with_a_share(build_process):
     policy, pid = build_process.submit(priority, order()).result()
     assert pid != starved.pid
     assert policy != os.SCHED_IDLE
+    assert psutil.Process(pid).nice() == psutil.Process().nice()
+
+    # Once it has run for long it gives way again, but not so far that a short job starves.
+    monkeypatch.setattr("wellworn_model.build_process._AS_AN_EQUAL_FOR_S", 1)
+    monkeypatch.setattr("wellworn_model.build_process._LEAST_LOW_SHARE", 0)
+    assert build_process.submit(priority, order()).result() == (policy, pid)
+    assert psutil.Process(pid).nice() == 10
+    monkeypatch.undo()
+    psutil.Process(pid).suspend()
+    assert build_process.submit(priority, order()).result()[1] != pid
 
 
 class StopsWhileSent:
@@ -124,7 +134,7 @@ def test_a_hung_build_is_ended(build_process, monkeypatch, hang, seconds, cause)
 
 
 def test_a_build_that_waits_is_not_taken_for_one_that_gets_no_time(build_process, monkeypatch):
-    monkeypatch.setattr("wellworn_model.build_process._LEAST_SHARE", 0)
+    monkeypatch.setattr("wellworn_model.build_process._LEAST_IDLE_SHARE", 0)
     build_process.submit(priority, order()).result()
     monkeypatch.undo()
     waiting = build_process.submit(deadlock, order())
