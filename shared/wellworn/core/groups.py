@@ -23,6 +23,11 @@ def group_rows(*columns: Ints) -> tuple[Ints, Ints]:
     return group, order[starts]
 
 
+def sorted_rows(*columns: Ints) -> Ints:
+    """As `np.lexsort`, but the first column counts most."""
+    return _sorted_runs(*columns)[0]
+
+
 def count_people(group: Ints, user: Ints, groups: int) -> Ints:
     """How many distinct users have a row in each group."""
     order, starts = _sorted_runs(group, user)
@@ -40,7 +45,7 @@ def sum_vectors(group: Ints, vectors: Floats, groups: int) -> Floats:
 def medians(group: Ints, values: Floats, groups: int) -> Floats:
     """The median of each group's values; 0 for a group without any."""
     by_value = np.argsort(values)
-    ordered = values[by_value[_sorted_runs(group[by_value])[0]]]
+    ordered = values[by_value[sorted_rows(group[by_value])]]
     sizes = np.bincount(group, minlength=groups)
     filled = np.flatnonzero(sizes)
     starts = (np.cumsum(sizes) - sizes)[filled]

@@ -1,11 +1,13 @@
 """Which places are within a traveller's reach, so that an answer costs one city and not the whole map."""
 
+import math
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache, lru_cache, partial
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from numba import types
 
 from wellworn.core.arrays import Floats, Ints, Mask
 from wellworn.core.compiling import compiled
@@ -21,6 +23,8 @@ _AROUND = 1_000  # of the nearest places, and as many of the most visited
 _MAX_BESIDE, _BESIDE_M = 80, 1_000.0
 _CACHED_DISTRICTS = 8_192
 _LAST_ZONED_TIME = 8_000 * 365 * DAY_S  # the calendar ends soon after
+_VECTORS = types.Array(types.float64, 2, "A", readonly=True)
+_PLACES = types.Array(types.int64, 1, "A", readonly=True)
 
 
 class Neighbourhoods:
@@ -69,8 +73,18 @@ class Neighbourhoods:
 
 def apart_m(places: Places, place: int, others: Ints) -> Floats:
     """Straight through the Earth, which within a country is the distance over it."""
-    offsets = places.vectors.take(others, axis=0) - places.vectors[place]
-    return np.asarray(EARTH_RADIUS_M * np.sqrt(np.einsum("ij,ij->i", offsets, offsets)))
+    return _apart_m(places.vectors, place, others)
+
+
+@compiled((_VECTORS, types.int64, _PLACES), boundscheck=True)
+def _apart_m(vectors: Floats, place: int, others: Ints) -> Floats:
+    apart = np.empty(len(others))
+    for index, other in enumerate(others):
+        square = 0.0
+        for axis in range(3):
+            square += (vectors[other, axis] - vectors[place, axis]) ** 2
+        apart[index] = EARTH_RADIUS_M * math.sqrt(square)
+    return apart
 
 
 def _zone_of(places: Places, place: int) -> ZoneInfo:

@@ -114,12 +114,15 @@ def _strongest(
 
 @kernel
 def _products(pairs: Rows, left: Rows, right: Rows, width: int) -> Floats:
-    products = np.empty(len(pairs[1]))
-    sums, people, touched = np.zeros(width), np.zeros(width, np.int64), np.empty(width + 1, np.int64)
+    products, sums = np.empty(len(pairs[1])), np.zeros(width)
     for row in range(len(pairs[0]) - 1):
-        found = _multiply(row, left, right, sums, people, touched)
-        for entry in range(pairs[0][row], pairs[0][row + 1]):
+        wanted = range(pairs[0][row], pairs[0][row + 1])
+        for entry in wanted:  # the other sums are never read
+            sums[pairs[1][entry]] = 0
+        for entry in range(left[0][row], left[0][row + 1] if len(wanted) else 0):
+            person, weight = left[1][entry], left[2][entry]
+            for other in range(np.uint64(right[0][person]), np.uint64(right[0][person + 1])):
+                sums[np.uint64(right[1][other])] += weight * right[2][other]
+        for entry in wanted:
             products[entry] = sums[pairs[1][entry]]
-        for column in found:
-            sums[column], people[column] = 0, 0
     return products

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from wellworn.core.groups import group_rows
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.build import mine
 from wellworn.mining.inputs.visits import Elsewhere, Visits
@@ -69,7 +70,7 @@ def fit(
     shared = shared_visitors(ratings, rules.min_travellers)
     return Recommender(
         geography=geography,
-        evidence=gather_evidence(visits, places, rules),
+        evidence=gather_evidence(visits, places, rules, shared=shared),
         blends=blends,
         large_blends=large_blends,
         town_serving=town_serving,
@@ -82,10 +83,10 @@ def fit(
 
 
 def _in_small_towns(visits: Visits, atlas: Atlas) -> Visits:
-    district, around = atlas.places.ancestors[DISTRICT, visits.place], Neighbourhoods(atlas).around
-    _, firsts, inverse = np.unique(district, return_index=True, return_inverse=True)
-    is_small = np.array([len(around(place, LARGE)) < LARGE for place in visits.place[firsts]])
-    return select(visits, is_small[inverse])
+    district, firsts = group_rows(atlas.places.ancestors[DISTRICT, visits.place])
+    in_reach = map(Neighbourhoods(atlas).in_reach, visits.place[firsts])
+    is_small = np.array([np.count_nonzero(atlas.places.visitors[each]) < LARGE for each in in_reach])
+    return select(visits, is_small[district])
 
 
 def fit_without_visits(atlas: Atlas) -> Recommender:

@@ -117,6 +117,7 @@ def learn_weights(
     `signals` has a row for each candidate of each case, and the cases begin at `starts`.
     `chosen` is how much a row counts as chosen.
     """
+    signals = np.asfortranarray(signals)  # sums over a case are several times faster along the memory
     sizes = np.diff(starts, append=len(signals))
     case_weight = np.add.reduceat(chosen, starts)
     observed, picked = chosen.astype(np.float32) @ signals, np.flatnonzero(chosen)
@@ -129,9 +130,9 @@ def learn_weights(
     weights = prior
     loss, shares = loss_and_shares(weights)
     for _ in range(_MAX_NEWTON_STEPS):
-        expected = signals * (shares * np.repeat(case_weight, sizes)).astype(np.float32)[:, None]
-        by_case = np.add.reduceat(expected, starts, dtype=np.float64)
-        curvature = expected.T @ signals - by_case.T @ (by_case / case_weight[:, None])
+        expected = signals.T * (shares * np.repeat(case_weight, sizes)).astype(np.float32)
+        by_case = np.add.reduceat(expected, starts, axis=1).T.astype(np.float64)
+        curvature = expected @ signals - by_case.T @ (by_case / case_weight[:, None])
         slope = observed - by_case.sum(axis=0) - pull * (weights - prior)
         step = np.linalg.solve(curvature + pull * np.eye(len(prior)), slope)
         if step @ slope < _CLOSE_ENOUGH * len(starts):

@@ -65,8 +65,3 @@ class Elsewhere:
     arrived: Ints
     lat: Floats
     lon: Floats
-
-    def before(self, user: int, time: int) -> slice:
-        """The rows of one user's stays that began earlier."""
-        first, end = self.user.searchsorted([user, user + 1]).tolist()
-        return slice(first, first + int(self.arrived[first:end].searchsorted(time)))

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellworn.core.arrays import Ints, Mask
-from wellworn.core.groups import run_starts
+from wellworn.core.compiling import kernel
+from wellworn.core.groups import run_starts, sorted_rows
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.inputs.visits import Elsewhere, Visits
 from wellworn.mining.rules import MiningRules
@@ -55,7 +56,7 @@ def held_out_cases(
     """Holds out one fifth of the travellers after another, until there are cases enough."""
     cases: dict[Horizon, list[Case]] = {horizon: [] for horizon in Horizon}
     rows_left = dict.fromkeys(Horizon, max(_MIN_ROWS, len(visits)))
-    spans, neighbourhoods = shuffled_spans(visits), Neighbourhoods(atlas)
+    spans, pasts, neighbourhoods = shuffled_spans(visits), Pasts(visits, elsewhere), Neighbourhoods(atlas)
     for fold in range(min(_FOLDS, len(spans))):
         wanted = [each for each in Horizon if rows_left[each] > 0 and len(cases[each]) < _MAX_CASES]
         if not wanted:
@@ -67,7 +68,7 @@ def held_out_cases(
                 if rows_left[horizon] <= 0 or len(cases[horizon]) >= _MAX_CASES:
                     break
                 for known, chosen in _choices(visits, slice(*spans[traveller]), horizon):
-                    trail = trail_along(located_by(visits, known, elsewhere), geography.position_m)
+                    trail = trail_along(pasts.located(known), geography.position_m)
                     at = int(visits.arrived[known.stop])
                     choice = Choice(
                         horizon, traveller, trail, at, at + int(visits.utc_offset_s[known.stop]), chosen
@@ -106,22 +107,30 @@ def _choices(visits: Visits, own: slice, horizon: Horizon) -> Iterator[tuple[sli
 def next_steps(
     visits: Visits, own: slice, since: int, horizon: Horizon, most: int
 ) -> Iterator[tuple[slice, Ints]]:
-    rows = first_visits(visits.place[own]) if horizon is Horizon.NEXT else np.arange(own.stop - own.start)
-    steps = own.start + rows[1:]
-    steps = steps[(steps >= since) & (visits.trip[steps] == visits.trip[steps - 1])]
-    for step in steps[:: len(steps) // most + 1]:
+    trip, first = visits.trip, max(since, own.start + 1)
+    steps = first + np.flatnonzero(trip[first : own.stop] == trip[first - 1 : own.stop - 1])
+    if horizon is Horizon.NEXT:
+        steps = steps[among(steps, own.start + first_visits(visits.place[own]))]
+    for step in steps[:: len(steps) // most + 1].tolist():
         yield slice(own.start, step), visits.place[step : step + 1]
 
 
-def located_by(visits: Visits, known: slice, elsewhere: Elsewhere) -> Located:
-    """The known visits, and the stays at no place that came before the last of them."""
-    visited, arrived = visits.place[known], visits.arrived[known]
-    between = elsewhere.before(visits.user[known.start], arrived[-1])
-    order = np.concatenate([arrived, elsewhere.arrived[between]]).argsort(kind="stable")
-    place, unused = np.full(len(order), NO_PLACE), np.zeros(len(visited))
-    place[: len(visited)] = visited
-    lat, lon = (np.concatenate([unused, each[between]])[order] for each in (elsewhere.lat, elsewhere.lon))
-    return Located(visited, place[order], lat, lon, arrived)
+class Pasts:
+    """Everybody's visits and stays at no place in one line, so that a history up to any visit is a slice."""
+
+    def __init__(self, visits: Visits, elsewhere: Elsewhere) -> None:
+        user, unused = np.r_[visits.user, elsewhere.user], np.zeros(len(visits))
+        order = sorted_rows(user, np.r_[visits.arrived, elsewhere.arrived])
+        self._visits, self._row = visits, np.flatnonzero(order < len(visits))
+        self._first = user[order].searchsorted(visits.user)
+        self._place = np.r_[visits.place, np.full(len(elsewhere.user), NO_PLACE)][order]
+        self._lat, self._lon = (np.r_[unused, each][order] for each in (elsewhere.lat, elsewhere.lon))
+
+    def located(self, known: slice) -> Located:
+        """One traveller's first visits, and the stays at no place that came before the last of them."""
+        stays = slice(self._first[known.start], self._row[known.stop - 1] + 1)
+        visited, arrived = self._visits.place[known], self._visits.arrived[known]
+        return Located(visited, self._place[stays], self._lat[stays], self._lon[stays], arrived)
 
 
 def case_of(
@@ -139,12 +148,24 @@ def case_of(
     is_fair = is_fair | (evidence.visitors[around] > 0) | among(around, trail.own_places)
     wanted = np.flatnonzero(is_fair & ~among(around, ruled_out(trail, revisits)))
     is_chosen = among(around, chosen)[wanted]
-    if is_chosen.all() or not is_chosen.any():
+    if (count := np.count_nonzero(is_chosen)) in (0, len(wanted)):
         return None
     signals = read_signals(evidence, geography, trail, local_time, around, wanted)
     if revisits:
         add_habits(signals, around[wanted], trail, at)
     # Somebody who goes on to one more place has only made a next step. A list is for those who see several.
-    weight = (min(int(is_chosen.sum()), 6) / 4) ** 2 if horizon is Horizon.LATER else 1.0
-    signals -= signals.mean(axis=1, keepdims=True)  # keeps single precision exact enough to learn in
+    weight = (min(int(count), 6) / 4) ** 2 if horizon is Horizon.LATER else 1.0
+    _centre(signals)
     return Case(traveller, neighbourhoods.city_of(trail.last), signals.T, is_chosen, weight)
+
+
+@kernel
+def _centre(signals: NDArray[np.float32]) -> None:
+    """Keeps single precision exact enough to learn in."""
+    for row in range(len(signals)):
+        values, total = signals[row], np.float32(0)
+        for index in range(len(values)):
+            total += values[index]
+        mean = total / np.float32(len(values))
+        for index in range(len(values)):
+            values[index] -= mean

@@ -1,6 +1,7 @@
 """EASE (Steck, 2019): how much each place says about every other, once the rest are accounted for."""
 
 import numpy as np
+from scipy.linalg import inv
 from scipy.sparse import csr_array
 
 from wellworn.core.arrays import Ints
@@ -22,7 +23,7 @@ def ease(ratings: csr_array, city: Ints, min_people: int) -> csr_array:
         if len(block := members[:_MAX_BLOCK]) < 2:
             continue
         gram = (by_place[block] @ by_place[block].T).toarray()
-        inverse = np.linalg.inv(gram + _RIDGE * np.eye(len(block)))
+        inverse = inv(gram + _RIDGE * np.eye(len(block)), overwrite_a=True, assume_a="pos")
         np.fill_diagonal(gram, 0)
         known, predicted = np.nonzero(gram >= min_people)
         rows.append(block[known])

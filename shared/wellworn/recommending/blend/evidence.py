@@ -91,9 +91,17 @@ def most_akin(links: Rows, known: Ints, weights: Floats, place: int, link: int) 
 
 
 def gather_evidence(
-    visits: Visits, places: Places, rules: MiningRules, *, for_towns: bool = True
+    visits: Visits,
+    places: Places,
+    rules: MiningRules,
+    *,
+    for_towns: bool = True,
+    shared: csr_array | None = None,
 ) -> Evidence:
-    """Unless it is `for_towns` too, it lacks the links that large cities do not weigh."""
+    """Unless it is `for_towns` too, it lacks the links that large cities do not weigh.
+
+    A caller who has the `shared_visitors` of these visits can spare it that work.
+    """
     size, enough = places.finest_count, rules.min_travellers
     visitors = count_people(visits.place, visits.user, size)
     visitors[visitors < rules.min_visitors] = 0
@@ -110,9 +118,8 @@ def gather_evidence(
     }
     if for_towns:
         by_link[Link.ONWARD] = _onward(visits, size, _STEPS, enough).log1p()
-        by_link[Link.TOGETHER] = vstack(
-            [shared_visitors(ratings, enough), _from_regions(ratings, places, enough)]
-        )
+        shared = shared_visitors(ratings, enough) if shared is None else shared
+        by_link[Link.TOGETHER] = vstack([shared, _from_regions(ratings, places, enough)])
     return Evidence(
         popularity=standing_of(places.vectors[:size], visitors, visits, rules.min_visitors),
         links=_joined(_by_period(visits, size, rules.min_visitors), by_link, len(places)),

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wellworn.core.arrays import Ints
+from wellworn.core.arrays import Ints, Mask
+from wellworn.core.compiling import kernel
 from wellworn.core.groups import run_starts
 from wellworn.core.times import HOUR_S
 from wellworn.mining.atlas import Atlas
@@ -13,7 +15,7 @@ from wellworn.mining.inputs.visits import Elsewhere, Visits
 from wellworn.mining.places.tree import CITY
 from wellworn.mining.rules import MiningRules
 from wellworn.recommending.blend.candidates import LARGE, shortlist
-from wellworn.recommending.blend.cases import Case, Choice, case_of, located_by, next_steps, shuffled_spans
+from wellworn.recommending.blend.cases import Case, Choice, Pasts, case_of, next_steps, shuffled_spans
 from wellworn.recommending.blend.evidence import gather_evidence
 from wellworn.recommending.blend.signals import Signal
 from wellworn.recommending.counting import select
@@ -63,19 +65,24 @@ def future_cases(
     evidence, neighbourhoods = gather_evidence(past, places, rules, for_towns=False), Neighbourhoods(atlas)
 
     cases: dict[Horizon, list[Case]] = {horizon: [] for horizon in Horizon}
-    rng = np.random.default_rng(0)
+    has_catalog = bool(places.is_catalog.any())
+    pasts, rng = Pasts(served, elsewhere), np.random.default_rng(0)
     for horizon, found in cases.items():
         for traveller, ((first, end), since) in enumerate(zip(spans, held_from, strict=True)):
             if horizon is not Horizon.LATER and len(found) >= _MAX_STEPS:
                 break
             for known, chosen in _choices(served, slice(first, end), since, horizon, steps_each):
-                trail = trail_along(located_by(served, known, elsewhere), geography.position_m)
+                trail = trail_along(pasts.located(known), geography.position_m)
                 around = shortlist(neighbourhoods, evidence, geography, trail, horizon)
-                at, beside = int(served.left[known.stop - 1]), neighbourhoods.beside(trail.last)
+                at = int(served.left[known.stop - 1])
                 choice = Choice(
                     horizon, traveller, trail, at, neighbourhoods.local_time(at, trail.last), chosen
                 )
-                is_fair = places.is_catalog[around] & among(around, beside) & (horizon is not Horizon.LATER)
+                is_fair = (
+                    has_catalog
+                    and horizon is not Horizon.LATER
+                    and places.is_catalog[around] & among(around, neighbourhoods.beside(trail.last))
+                )
                 case = case_of(choice, around, evidence, geography, neighbourhoods, is_fair)
                 if case and len(around) >= LARGE:
                     if served.arrived[since] < now:  # the trends are those of a later day
@@ -101,7 +108,7 @@ def _choices(
         yield from next_steps(visits, own, since, horizon, steps)
         return
     later = visits.place[since : own.stop]
-    if len(new := later[~np.isin(later, visits.place[own.start : since])]):
+    if len(new := later[np.bincount(visits.place[own.start : since], minlength=later.max() + 1)[later] == 0]):
         yield slice(own.start, since), np.unique(new[:_MAX_CHOSEN])
 
 
@@ -125,14 +132,26 @@ def _as_served(visits: Visits, elsewhere: Elsewhere, atlas: Atlas) -> tuple[Visi
 def _shortened(case: Case, horizon: Horizon, chosen: int, rng: np.random.Generator) -> Case:
     is_kept = np.ones(len(case.chosen), dtype=bool)
     if len(is_kept) > _LIKELIEST:
-        scores = -_CONTENDERS[horizon] @ case.signals.T
-        is_kept[:] = (scores < np.partition(scores, _OF_EACH_BASELINE)[:, _OF_EACH_BASELINE, None]).any(
-            axis=0
-        )
-        is_kept[np.argpartition(scores[0], _LIKELIEST)[:_LIKELIEST]] = True
+        is_kept = _among_best(_CONTENDERS[horizon] @ case.signals.T)
         sample = rng.integers(len(is_kept), size=_SAMPLED)
         is_kept[sample[~case.chosen[sample]]] = True
-    is_chosen = case.chosen[is_kept]
-    return Case(
-        case.traveller, case.city, case.signals[is_kept], is_chosen, 1.0, chosen - int(is_chosen.sum())
-    )
+    signals, is_chosen = case.signals.T.compress(is_kept, axis=1).T, case.chosen[is_kept]
+    return Case(case.traveller, case.city, signals, is_chosen, 1.0, chosen - int(np.count_nonzero(is_chosen)))
+
+
+@kernel
+def _among_best(scores: NDArray[np.float32]) -> Mask:
+    """The candidates that lead any row of scores, the prior's being the first. Those tied for last do not."""
+    is_among = np.zeros(scores.shape[1], np.bool_)
+    for row in range(len(scores)):
+        values, most = scores[row], _OF_EACH_BASELINE if row else _LIKELIEST
+        best = np.full(most + 1, -np.inf, np.float32)
+        for value in values:
+            if value > best[most]:
+                rank = most
+                while rank and value > best[rank - 1]:
+                    best[rank], rank = best[rank - 1], rank - 1
+                best[rank] = value
+        for index in range(len(values)):
+            is_among[index] |= values[index] > best[most]
+    return is_among

@@ -1,5 +1,7 @@
 """How good a ranking is. `hits` says of each rank, best first, whether the traveller went there."""
 
+from functools import cache
+
 import numpy as np
 
 from wellworn.core.arrays import Floats, Mask
@@ -7,8 +9,13 @@ from wellworn.core.arrays import Floats, Mask
 
 def ndcg(hits: Mask, relevant: int, depth: int) -> Floats:
     """Of one ranking, or of one in each row."""
-    discounts = 1 / np.log2(np.arange(depth) + 2)
+    discounts = _discounts(depth)
     return np.asarray(hits[..., :depth] @ discounts[: hits.shape[-1]] / discounts[:relevant].sum())
+
+
+@cache
+def _discounts(depth: int) -> Floats:
+    return 1 / np.log2(np.arange(depth) + 2)
 
 
 def precision(hits: Mask, depth: int) -> float:

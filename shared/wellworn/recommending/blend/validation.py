@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wellworn.core.arrays import Floats, Mask
+from wellworn.core.compiling import kernel
 from wellworn.recommending.blend.cases import Case
 from wellworn.recommending.blend.ranking_quality import ndcg
 from wellworn.recommending.blend.signals import SIGNALS
@@ -80,8 +81,11 @@ def learn_and_judge(
     if travellers < _MIN_TRAVELLERS:
         return blend, ValidationResult(BLEND, len(cases), travellers, {})
     taught = [learn([case for case in cases if case.traveller % 2 != half], prior, lesson) for half in (0, 1)]
-    contenders = [(each, each.tempered()) for each in taught]
-    full, tempered, *others = np.array([_scores(case, contenders[case.traveller % 2]) for case in cases]).T
+    cities = {case.city for case in cases}
+    contenders = [{city: _contenders(each, city) for city in cities} for each in taught]
+    full, tempered, *others = np.array(
+        [_scores(case, contenders[case.traveller % 2][case.city]) for case in cases]
+    ).T
     baselines = dict(zip(BASELINES, others, strict=True))
     shares = np.array([case.weight for case in cases]) / sum(case.weight for case in cases)
     is_wide = not lesson.may_temper or shares @ full > _WIDE_LEAD * shares @ baselines["count"]
@@ -113,7 +117,8 @@ def learn(cases: Sequence[Case], prior: Floats, lesson: Lesson = _PLAIN) -> Blen
 def _weights_for(cases: Sequence[Case], prior: Floats, lesson: Lesson, pull: float) -> Floats:
     sizes, weights = np.array([len(case.chosen) for case in cases]), prior.copy()
     chosen = np.concatenate([case.chosen * (case.weight / np.count_nonzero(case.chosen)) for case in cases])
-    signals = np.concatenate([case.signals for case in cases]).compress(lesson.learned, axis=1)
+    learned = np.flatnonzero(lesson.learned)
+    signals = np.concatenate([case.signals.T.take(learned, axis=0) for case in cases], axis=1).T
     starts, prior = np.cumsum(sizes) - sizes, prior[lesson.learned]
     for _ in range(2 if lesson.focus else 1):
         if lesson.focus:
@@ -124,7 +129,25 @@ def _weights_for(cases: Sequence[Case], prior: Floats, lesson: Lesson, pull: flo
     return weights
 
 
-def _scores(case: Case, blends: Sequence[Blend]) -> Floats:
-    weights = np.array([*(blend.in_city(case.city) for blend in blends), *BASELINES.values()])
-    rankings = np.argsort(-weights @ case.signals.T, axis=1, kind="stable")[:, :_DEPTH]
-    return ndcg(case.chosen[rankings], int(case.chosen.sum()) + case.left_out, _DEPTH)
+def _contenders(blend: Blend, city: int) -> Floats:
+    own = Blend(blend.in_city(city), {})
+    return np.array([own.overall, own.tempered().overall, *BASELINES.values()])
+
+
+def _scores(case: Case, contenders: Floats) -> Floats:
+    hits = _hits(contenders @ case.signals.T, case.chosen)
+    return ndcg(hits, np.count_nonzero(case.chosen) + case.left_out, _DEPTH)
+
+
+@kernel
+def _hits(scores: Floats, chosen: Mask) -> Mask:
+    """Which of each row's first ranks were chosen, without sorting. A tie goes to the earlier."""
+    hits = np.zeros((len(scores), _DEPTH), np.bool_)
+    for one in range(len(chosen)):
+        for row in range(len(scores) if chosen[one] else 0):
+            rank, score = 0, scores[row, one]
+            for other in range(len(chosen)):
+                rank += (scores[row, other] > score) | ((scores[row, other] == score) & (other < one))
+            if rank < _DEPTH:
+                hits[row, rank] = True
+    return hits

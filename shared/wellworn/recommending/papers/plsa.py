@@ -1,13 +1,13 @@
 """The cultural path model of Michalakis et al.: PLSA, with category and time of day (Equations 1 to 6)."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from wellworn.core.arrays import Floats, Ints
-from wellworn.core.compiling import compiled
-from wellworn.core.groups import group_rows, sum_vectors
+from wellworn.core.compiling import kernel
+from wellworn.core.groups import group_rows
 from wellworn.core.times import DAY_S, HOUR_S
 from wellworn.mining.inputs.visits import Visits
 from wellworn.mining.places.tree import CITY, Places
@@ -87,31 +87,37 @@ def fit_plsa(visits: Visits, places: Places, rules: MiningRules, topics: int = T
     )
 
 
-@compiled()
 def em_round(
     record: Ints, place: Ints, counts: Floats, by_record: Floats, by_place: Floats
 ) -> tuple[Floats, Floats, float]:
     """Equations 2 to 4: the new P(z | h), the new P(l | z) before scaling, and the old log-likelihood."""
-    topics = by_place.shape[1]
-    record_totals, place_totals, likelihood = np.zeros(by_record.shape), np.zeros(by_place.shape), 0.0
+    record_totals, place_totals, chances = _explained(record, place, counts, by_record, by_place)
+    return record_totals, place_totals, float(counts @ np.log(chances))
+
+
+@kernel
+def _explained(
+    record: Ints, place: Ints, counts: Floats, by_record: Floats, by_place: Floats
+) -> tuple[Floats, Floats, Floats]:
+    topics, chances = by_place.shape[1], np.empty(len(counts))
+    record_totals, place_totals = np.zeros(by_record.shape), np.zeros(by_place.shape)
     for cell in range(len(counts)):
-        row, column, chance = record[cell], place[cell], 1e-300
+        row, column, chance = np.uint64(record[cell]), np.uint64(place[cell]), 1e-300
         for topic in range(topics):
             chance += by_record[row, topic] * by_place[column, topic]
-        likelihood += counts[cell] * math.log(chance)
-        scale = counts[cell] / chance
+        chances[cell], scale = chance, counts[cell] / chance
         for topic in range(topics):
             explained = by_record[row, topic] * by_place[column, topic] * scale
-            if explained > 1e-100:  # arithmetic on what is left of a dead topic is many times slower
-                record_totals[row, topic] += explained
-                place_totals[column, topic] += explained
+            explained *= explained > 1e-100  # arithmetic on what is left of a dead topic is many times slower
+            record_totals[row, topic] += explained
+            place_totals[column, topic] += explained
     for row in range(len(record_totals)):
         total = 1e-300
         for topic in range(topics):
             total += record_totals[row, topic]
         for topic in range(topics):
             record_totals[row, topic] /= total
-    return record_totals, place_totals, likelihood
+    return record_totals, place_totals, chances
 
 
 def _fold_in(by_place: Floats, counts: Floats) -> Floats:
@@ -119,12 +125,15 @@ def _fold_in(by_place: Floats, counts: Floats) -> Floats:
     interests = np.full((1, by_place.shape[1]), 1 / by_place.shape[1])
     record, place = np.zeros(len(counts), dtype=np.int64), np.arange(len(counts))
     for _ in range(_FOLD_IN_ROUNDS):
-        interests, _, _ = em_round(record, place, counts, interests, by_place)
+        interests, _, _ = _explained(record, place, counts, interests, by_place)
     return np.asarray(interests[0])
 
 
 def _per_city(totals: Floats, city: Ints) -> Floats:
-    sums = sum_vectors(city, totals, 0)
+    sums = (
+        csc_array((np.ones(len(city)), city, np.arange(len(city) + 1)), (city.max(initial=0) + 1, len(city)))
+        @ totals
+    )
     return np.asarray(totals / np.where(sums > 0, sums, 1).take(city, axis=0))
 
 
