@@ -23,5 +23,10 @@ def split_records(packed: bytes) -> list[bytes]:
     return [record for (record,) in _OPAQUE.iter_unpack(packed)]
 
 
+def packed(stays: Stays) -> bytes:
+    """As `tobytes`, which copies a column of a wider table field by field."""
+    return stays.view(f"V{STAY.itemsize}").tobytes()
+
+
 def join_records(records: Iterable[bytes]) -> Stays:
     return np.frombuffer(bytearray().join(records), STAY)

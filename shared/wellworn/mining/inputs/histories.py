@@ -15,7 +15,7 @@ from wellworn.mining.inputs.homes import Homes
 from wellworn.mining.inputs.routine import find_routine
 from wellworn.mining.inputs.visits import Visits
 from wellworn.mining.rules import MiningRules
-from wellworn.tracking.packed_stays import join_records
+from wellworn.tracking.packed_stays import join_records, packed
 from wellworn.tracking.stays import CHECK_IN, STAY, Stays, has_flag, no_stays
 from wellworn.tracking.timeline import Timeline, reconcile
 from wellworn.tracking.trips import trip_numbers
@@ -98,7 +98,7 @@ def pool(histories: Sequence[OwnHistory], rules: MiningRules) -> tuple[StayTable
     """Users are numbered in the given order. A recording that several of them hold counts once."""
     if not histories:
         return StayTable.of_one(no_stays()), Homes()
-    stays = join_records(each.stays.tobytes() for each in histories)
+    stays = join_records(packed(each.stays) for each in histories)
     people = np.arange(len(histories))
     user = np.repeat(people, [len(each.stays) for each in histories])
     shared, left, trip = (np.concatenate(column) for column in list(zip(*histories, strict=True))[1:-1])

@@ -32,10 +32,10 @@ def find_routine(stays: Stays, user: Ints) -> Routine:
     if not len(rows):
         return Routine(routine, left, Homes())
     stays = stays.take(rows)
-    spots, seen = Spots(stays, user[rows]), stays.copy()
-    seen["left"] = seen_until(stays)
-    overnight, is_rest = is_overnight(stays)[spots.stay], _is_rest(stays)[spots.stay]
-    seen_to_end = (seen["left"] == stays["left"])[spots.stay]
+    spots, seen_left = Spots(stays, user[rows]), seen_until(stays)
+    overnight = is_overnight(stays)
+    overnight, is_rest = overnight[spots.stay], _is_rest(stays, overnight)[spots.stay]
+    seen_to_end = (seen_left == stays["left"])[spots.stay]
     lived_at, homes = find_homes(spots, overnight, seen_to_end)
     habitual = lived_at | _is_frequented(spots) | _is_workplace(spots, stays, overnight)
 
@@ -46,16 +46,20 @@ def find_routine(stays: Stays, user: Ints) -> Routine:
     rests_about_then[undecided] = rests.between(
         spot, morning - rules.LODGING_DAYS, morning + rules.LODGING_DAYS
     )
-    seen_as_visit = ((seen["left"] > seen["arrived"]) & ~_is_rest(seen))[spots.stay]
-    only_inferred = is_rest & seen_as_visit & (rests_about_then == 1)
+    only_inferred = is_rest & (rests_about_then == 1)
+    seen = stays.take(spots.stay[only_inferred])
+    seen["left"] = seen_until(seen)
+    only_inferred[only_inferred.copy()] = (seen["left"] > seen["arrived"]) & ~_is_rest(
+        seen, is_overnight(seen)
+    )
     lodging = (rests_about_then > 0) & ~only_inferred
     routine[rows[spots.stay[habitual[spots.spot] | lodging]]] = True
-    left[rows[spots.stay[only_inferred]]] = seen["left"][spots.stay[only_inferred]]
+    left[rows[spots.stay[only_inferred]]] = seen_left[spots.stay[only_inferred]]
     return Routine(routine, left, homes)
 
 
-def _is_rest(stays: Stays) -> Mask:
-    return np.asarray(is_overnight(stays) | (stays["left"] - stays["arrived"] > rules.LONG_STAY_S))
+def _is_rest(stays: Stays, overnight: Mask) -> Mask:
+    return np.asarray(overnight | (stays["left"] - stays["arrived"] > rules.LONG_STAY_S))
 
 
 def _could_have_routine(stays: Stays, user: Ints) -> Mask:
@@ -63,7 +67,7 @@ def _could_have_routine(stays: Stays, user: Ints) -> Mask:
     if np.all((stayed_s := sums(user, stays["left"] - stays["arrived"])) >= _LEAST_WORK_S):
         return np.ones(len(stays), dtype=bool)
     days = count_people(user, (stays["arrived"] + stays["utc_offset_s"]) // DAY_S, 0)
-    rests = sums(user, _is_rest(stays))
+    rests = sums(user, _is_rest(stays, is_overnight(stays)))
     return np.asarray(((days >= rules.SOME_DAYS) | (stayed_s >= _LEAST_WORK_S) | (rests > 0))[user])
 
 

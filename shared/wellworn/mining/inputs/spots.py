@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from wellworn.core.arrays import Floats, Ints, Mask
-from wellworn.core.groups import group_rows, ranges, sum_vectors
+from wellworn.core.compiling import compiled
+from wellworn.core.groups import group_rows, ranges, sorted_rows, sum_vectors
 from wellworn.core.times import DAY_S
 from wellworn.geo import chord, unit_vectors
-from wellworn.mining.places.clustering import grid_cells
+from wellworn.mining.places.clustering import cell_steps
 from wellworn.mining.rules import SPOT_RADIUS_M
 from wellworn.tracking.stays import Stays
 
@@ -65,39 +65,59 @@ class Spots:
         self.day = first_day[self.stay] + earlier_days - origin
         self.morning = first_morning[self.stay] + earlier_days - origin  # the day on which the row ends
 
-        self.points = unit_vectors(stays["lat"], stays["lon"])[self.stay]
-        self.spot, firsts = group_rows(user[self.stay], grid_cells(self.points, _CELL_M))
-        self.owner = user[self.stay[firsts]]
+        self.points = unit_vectors(stays["lat"][self.stay], stays["lon"][self.stay])
+        self._user = user = user[self.stay]
+        self.spot, firsts = group_rows(user, *cell_steps(self.points, _CELL_M))
+        self.owner = user[firsts]
         self._nearby = _own_spots_nearby(self.centres(np.ones(len(self.stay), dtype=bool)), self.owner)
 
-        _, firsts = group_rows(user[self.stay], self.day)
+        _, firsts = group_rows(user, self.day)
         people = int(user.max(initial=0)) + 1
-        self.tracked = SpotDays(user[self.stay[firsts]], self.day[firsts], np.ones(len(firsts)), people)
+        self.tracked = SpotDays(user[firsts], self.day[firsts], np.ones(len(firsts)), people)
         """The days on which each person has a stay, with the person in place of a spot."""
 
     def centres(self, rows: Mask) -> Floats:
         """The mean position of these rows in each spot."""
         spot, count = self.spot[rows], len(self.owner)
         sizes = np.maximum(np.bincount(spot, minlength=count), 1)
-        return np.asarray(sum_vectors(spot, self.points[rows], count) / sizes[:, None])
+        return np.asarray(sum_vectors(spot, self.points.compress(rows, axis=0), count) / sizes[:, None])
 
     def totals(self, values: ArrayLike, day: Ints) -> SpotDays:
         """Sums the rows' values by day, over each spot and its owner's others nearby. Zeros are left out."""
         amounts = np.asarray(values, dtype=np.float64)
         rows = np.flatnonzero(amounts)
-        spots, days = len(self.owner), int(day.max(initial=0)) + 1
-        cells = day[rows].astype(np.int32), self.spot[rows].astype(np.int32)
-        by_day = csr_array((amounts[rows], cells), shape=(days, spots))
-        summed = (by_day @ self._nearby).tocsc()  # which leaves each spot's days in order
-        return SpotDays(
-            np.repeat(np.arange(spots), np.diff(summed.indptr)), summed.indices, summed.data, spots
-        )
+        rows = rows[(self._user[rows] << _DAY_BITS | day[rows]).argsort(kind="stable")]  # nearly in order
+        columns = _by_spot(self.spot[rows], day[rows], amounts[rows], *self._nearby)
+        return SpotDays(*columns, len(self.owner))
 
 
-def _own_spots_nearby(centres: Floats, owner: Ints) -> csr_array:
+@compiled()
+def _by_spot(spot: Ints, day: Ints, amounts: Floats, starts: Ints, nearby: Ints) -> tuple[Ints, Ints, Floats]:
+    """Each owner's rows come in the order of their days. One pass counts each spot's days, and one sums."""
+    ends, latest = np.zeros(len(starts), np.int64), np.full(len(starts), -1)
+    for row in range(len(spot)):
+        for entry in range(np.uint64(starts[spot[row]]), np.uint64(starts[spot[row] + 1])):
+            other = np.uint64(nearby[entry])
+            ends[other + np.uint64(1)] += latest[other] != day[row]
+            latest[other] = day[row]
+    for other in range(1, len(ends)):
+        ends[other], latest[other - 1] = ends[other] + ends[other - 1], -1
+    spots, days, totals = np.zeros(ends[-1], np.int64), np.zeros(ends[-1], np.int64), np.zeros(ends[-1])
+    for row in range(len(spot)):
+        for entry in range(np.uint64(starts[spot[row]]), np.uint64(starts[spot[row] + 1])):
+            other = np.uint64(nearby[entry])
+            ends[other] += latest[other] != day[row]
+            at = np.uint64(ends[other] - 1)
+            spots[at], days[at], latest[other] = other, day[row], day[row]
+            totals[at] += amounts[row]
+    return spots, days, totals
+
+
+def _own_spots_nearby(centres: Floats, owner: Ints) -> tuple[Ints, Ints]:
+    """Where each spot's neighbours start, and the neighbours, among which it is itself."""
     # The owner as a fourth coordinate puts different people out of each other's reach.
     tree = KDTree(np.column_stack([centres, owner]), balanced_tree=False)
     one, other = tree.query_pairs(chord(SPOT_RADIUS_M), output_type="ndarray").T
     itself = np.arange(len(centres))
-    rows, columns = np.array([np.r_[one, other, itself], np.r_[other, one, itself]], dtype=np.int32)
-    return csr_array((np.ones(len(rows), dtype=bool), (rows, columns)), shape=(len(centres),) * 2)
+    rows, columns = np.r_[one, other, itself], np.r_[other, one, itself]
+    return np.r_[0, np.bincount(rows).cumsum()], columns[sorted_rows(rows)]

@@ -28,8 +28,13 @@ class _Density(NamedTuple):
 
 def grid_cells(points: Floats, size_m: float) -> Ints:
     """The number of the cube that each point lies in. Cubes may be as small as 7 m."""
-    x, y, z = np.floor((points + 1) / chord(size_m)).astype(np.int64).T
+    x, y, z = cell_steps(points, size_m)
     return np.asarray(x << 42 | y << 21 | z)
+
+
+def cell_steps(points: Floats, size_m: float) -> Ints:
+    """The same cubes by a row for each axis. Those of one city need few bits, so they sort faster."""
+    return ((points + 1) / chord(size_m)).astype(np.int64).T
 
 
 def nearest(centres: Floats, points: Floats, within_m: float = np.inf) -> Ints:
@@ -37,6 +42,18 @@ def nearest(centres: Floats, points: Floats, within_m: float = np.inf) -> Ints:
     reach = chord(within_m) if np.isfinite(within_m) else np.inf
     _, index = KDTree(centres).query(points, distance_upper_bound=reach)
     return np.where(index < len(centres), index, -1)
+
+
+def nearest_again(centres: Floats, points: Floats, within_m: float, guess: Ints) -> Ints:
+    """As `nearest`. A guess needs no search if its centre is nearer than halfway to any other."""
+    if not len(centres):
+        return nearest(centres, points, within_m)
+    to_second, _ = KDTree(centres).query(centres, k=[2])
+    sure = np.minimum(np.ravel(to_second) / 2, chord(within_m))
+    offsets, found = points - centres.take(guess, axis=0), guess.copy()
+    unsure = np.flatnonzero((guess < 0) | (np.einsum("ij,ij->i", offsets, offsets) >= sure[guess] ** 2))
+    found[unsure] = nearest(centres, points.take(unsure, axis=0), within_m)
+    return found
 
 
 def peaks(points: Floats, weights: Floats, *, radius_m: float, apart_m: float, min_density: float) -> Floats:

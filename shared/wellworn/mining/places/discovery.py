@@ -9,7 +9,7 @@ from wellworn.core.groups import count_people, group_rows, sum_vectors
 from wellworn.core.times import DAY_S
 from wellworn.geo import chord
 from wellworn.mining.inputs.homes import Homes
-from wellworn.mining.places.clustering import grid_cells, nearest, peaks
+from wellworn.mining.places.clustering import grid_cells, nearest, nearest_again, peaks
 from wellworn.mining.places.optics import divide
 from wellworn.mining.rules import DAY_STARTS_S, SPOT_RADIUS_M, VISITS_APART_S, MiningRules
 from wellworn.tracking.stays import Stays
@@ -73,16 +73,19 @@ def _on_several_days(stays: Stays, centre: Ints, centres: int) -> Mask:
 def _summit_spots(points: Floats, user: Ints, fixed: Floats, rules: MiningRules) -> _Spots:
     """Gives each stay to the nearest fixed place or summit."""
 
-    def settled(centres: Floats) -> _Spots:
-        place = nearest(np.concatenate([fixed, centres]), points, rules.place_radius_m)
+    def settled(centres: Floats, guess: Ints) -> _Spots:
+        place = nearest_again(np.concatenate([fixed, centres]), points, rules.place_radius_m, guess)
         return _centred(place, points, user, len(fixed), centres)
 
     centres = _summits(points, user, rules) if rules.discover_places else points[:0]
+    guess = np.full(len(points), -1)
     # Stray summits go first, so that they cannot take a real place's outlying visitors.
     for min_visitors in ((rules.min_visitors + 1) // 2, 1):
-        spots = settled(centres)
-        centres = spots.centres[_stand_alone(spots, fixed, min_visitors)]
-    return settled(centres)
+        spots = settled(centres, guess)
+        kept = _stand_alone(spots, fixed, min_visitors)
+        renumbered = np.r_[: len(fixed), np.where(kept, len(fixed) + np.cumsum(kept) - 1, -1), -1]
+        centres, guess = spots.centres[kept], renumbered[spots.place]
+    return settled(centres, guess)
 
 
 def _optics_spots(points: Floats, user: Ints, fixed: Floats, rules: MiningRules) -> _Spots:
@@ -116,7 +119,7 @@ def _centred(place: Ints, points: Floats, user: Ints, fixed: int, centres: Float
     rows = np.flatnonzero(place >= fixed)
     centre, user = place[rows] - fixed, user[rows]
     visitors = count_people(centre, user, len(centres))
-    sums = sum_vectors(centre, points[rows] * _shares(centre, user)[:, None], len(centres))
+    sums = sum_vectors(centre, points.take(rows, axis=0) * _shares(centre, user)[:, None], len(centres))
     moved = np.where(visitors[:, None], sums / np.maximum(visitors, 1)[:, None], centres)
     return _Spots(moved, visitors, place)
 

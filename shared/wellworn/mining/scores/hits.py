@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import block_array, csr_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from wellworn.core.arrays import Floats, Ints
@@ -26,8 +26,10 @@ def hits(matrix: csr_array) -> Hits:
     if not matrix.nnz:
         return Hits(np.zeros(matrix.shape[0]), np.zeros(matrix.shape[1]))
     by_place = matrix.T.tocsr()
-    parts, part = connected_components(block_array([[None, matrix], [by_place, None]]), directed=False)
-    hub_part, authority_part = np.split(part.astype(np.int64), [matrix.shape[0]])
+    users, places = matrix.shape
+    graph = matrix.data, matrix.indices + users, np.pad(matrix.indptr, (0, places), "edge")
+    parts, part = connected_components(csr_array(graph, shape=(users + places,) * 2), directed=False)
+    hub_part, authority_part = np.split(part.astype(np.int64), [users])
     authorities = _leading_vectors(by_place, authority_part)
     links = np.bincount(hub_part, weights=np.diff(matrix.indptr), minlength=parts)
     hubs = _shares(matrix @ authorities, hub_part) * links[hub_part]

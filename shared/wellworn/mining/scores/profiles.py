@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellworn.core.arrays import Floats, Ints
-from wellworn.core.groups import group_rows, medians
+from wellworn.core.groups import group_rows, medians, run_starts
 from wellworn.core.times import DAY_S, HOUR_S
 from wellworn.mining.inputs.visits import Visits
 from wellworn.mining.rules import DWELL_STEP_S
@@ -32,8 +32,12 @@ def busy_hours(visits: Visits, places: int, min_visitors: int) -> NDArray[np.uin
     visitor, firsts = group_rows(visits.place, visits.user)
     ever = np.zeros(len(firsts), dtype=np.int64)
     np.bitwise_or.at(ever, visitor, hours | hours >> 24)
-    place = visits.place[firsts]
-    people = np.stack([np.bincount(place, ever >> hour & 1, places) for hour in range(24)], axis=1)
+    place, people = visits.place[firsts], np.zeros((places, 24), dtype=np.int64)
+    starts, bits = (
+        np.flatnonzero(run_starts(place)),
+        ever.astype(np.int32) >> np.arange(24, dtype=np.int32)[:, None] & 1,
+    )
+    people[place[starts]] = np.add.reduceat(bits, starts, axis=1, dtype=np.int32).T
     groups = people // min_visitors
     return np.asarray(np.ceil(100 * groups / np.maximum(groups.max(axis=1, keepdims=True), 1)), np.uint8)
 

@@ -36,7 +36,7 @@ def zones_of(points: Floats) -> Ints:
 
     A zone is the lowest of those cells, and a bit for each axis along which the next is among them too.
     """
-    low, high = (cells_of(np.clip(points + side * chord(MARGIN_M), -1, 1)) for side in (-1, 1))
+    low, high = (cells_of((points + side * chord(MARGIN_M)).clip(-1, 1)) for side in (-1, 1))
     x, y, z = ((high - low) >> shift & 1 for shift in _SHIFTS)
     return np.asarray(low << 3 | x << 2 | y << 1 | z)
 
@@ -47,16 +47,18 @@ def cells_in(zones: Ints) -> tuple[Ints, Ints]:
     return row, (zones[row] >> 3) + _STEPS[corner]
 
 
-def reaching(zones: Ints, cells: Ints) -> Mask:
-    """Which zones have any of these cells, which ascend."""
-    distinct, zone = np.unique(zones, return_inverse=True)
-    row, cell = cells_in(distinct)
-    is_among = cells.take(cells.searchsorted(cell), mode="clip") == cell
-    return (np.bincount(row[is_among], minlength=len(distinct)) > 0)[zone]
+def zones_with(cells: Ints) -> Ints:
+    """All zones that have any of these cells, in ascending order."""
+    axes, corner = np.nonzero((_CORNERS & ~_CORNERS[:, None]) == 0)
+    return np.unique((cells[:, None] - _STEPS[corner]) << 3 | axes)
+
+
+def is_among(zones: Ints, ascending: Ints) -> Mask:
+    return np.asarray(ascending.take(ascending.searchsorted(zones), mode="clip") == zones)
 
 
 def touching(points: Floats, cells: Ints) -> Mask:
-    return reaching(zones_of(points), cells)
+    return is_among(zones_of(points), zones_with(cells))
 
 
 def centres_of(cells: Ints) -> Floats:

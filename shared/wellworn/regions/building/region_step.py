@@ -21,7 +21,7 @@ from wellworn.mining.rules import MiningRules
 from wellworn.mining.scores.sequences import turnover
 from wellworn.model import Model
 from wellworn.recommending.recommender import fit
-from wellworn.regions.building.cells import cells_of
+from wellworn.regions.building.cells import cells_of, touching, zones_with
 from wellworn.regions.building.contribution import (
     Contribution,
     bounds_of,
@@ -112,9 +112,11 @@ def _pooled(
 ) -> tuple[list[Traveller], StayTable, Homes, Mask]:
     """Stays beyond the margin keep their trips whole, but are not shared here. The mask has them too."""
     travellers, histories, is_shared = [], [], [np.empty(0, dtype=bool)]
+    zones = zones_with(cells)
     for user, share in shares:
-        traveller, history, is_near = share.within(user, cells)
+        traveller, history, is_near = share.within(user, zones)
         travellers.append(traveller)
         histories.append(history._replace(shared=history.shared & is_near))
         is_shared.append(history.shared)
-    return travellers, *pool(histories, rules), np.concatenate(is_shared)
+    table, homes = pool(histories, rules)
+    return travellers, table, homes.only(touching(homes.points, cells)), np.concatenate(is_shared)

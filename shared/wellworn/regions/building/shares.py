@@ -18,12 +18,21 @@ from wellworn.mining.indexes.id_index import IdIndex
 from wellworn.mining.inputs.histories import OwnHistory, own_histories
 from wellworn.mining.inputs.homes import Homes
 from wellworn.mining.rules import MiningRules
-from wellworn.regions.building.cells import cells_in, reaching, touching, zones_of
+from wellworn.regions.building.cells import cells_in, is_among, zones_of
+from wellworn.tracking.packed_stays import packed
 from wellworn.tracking.stays import STAY, Stays, no_stays
 
 # No row says where in the history it stands, so a trip has the same bytes whatever happens to the others.
+# A row is a whole number of 32-bit words.
 _ROW = np.dtype(
-    [("stay", STAY), ("shared", "?"), ("starts_trip", "?"), ("not_visited_s", "<i8"), ("zone", "<i8")]
+    [
+        ("stay", STAY),
+        ("shared", "?"),
+        ("starts_trip", "?"),
+        ("unused", "u1"),
+        ("not_visited_s", "<i8"),
+        ("zone", "<i8"),
+    ]
 )
 _IDENTITY = ["arrived", "track", "place"]
 
@@ -53,14 +62,14 @@ class Share:
         then[is_cut] = now[is_cut]
         return then
 
-    def within(self, user: str, cells: Ints) -> tuple[Traveller, OwnHistory, Mask]:
-        """The whole trips and the homes that touch these cells. The mask says which stays do so."""
+    def within(self, user: str, zones: Ints) -> tuple[Traveller, OwnHistory, Mask]:
+        """The whole trips that touch these ascending zones, and all homes. The mask has the stays that do."""
         rows = _expanded(self.rows, _ROW)
-        trip, is_near = rows["starts_trip"].cumsum(), reaching(rows["zone"], cells)
+        trip, is_near = rows["starts_trip"].cumsum(), is_among(rows["zone"], zones)
         kept = (np.bincount(trip, is_near) > 0)[trip]
-        rows, homes = rows.compress(kept), self.homes.only(touching(self.homes.points, cells))
+        rows = rows.compress(kept)
         left = rows["stay"]["left"] - rows["not_visited_s"]
-        history = OwnHistory(rows["stay"], rows["shared"], left, trip[kept], homes)
+        history = OwnHistory(rows["stay"], rows["shared"], left, trip[kept], self.homes)
         return Traveller(user, self.name, no_stays(), listed=self.listed), history, is_near[kept]
 
 
@@ -81,7 +90,7 @@ def make_shares(
     travellers: Sequence[Traveller], catalog: CatalogPositions, rules: MiningRules
 ) -> Iterator[tuple[Share, Footprint]]:
     for traveller, history in zip(travellers, own_histories(travellers, rules), strict=True):
-        rows = np.empty(len(history.stays), _ROW)
+        rows = np.zeros(len(history.stays), _ROW)
         rows["stay"], rows["shared"], rows["starts_trip"] = (
             history.stays,
             history.shared,
@@ -93,7 +102,7 @@ def make_shares(
             for axis, positions in (("lat", catalog.lat), ("lon", catalog.lon)):
                 rows["stay"][axis][place >= 0] = positions[place[place >= 0]]
         rows["zone"] = zones_of(unit_vectors(rows["stay"]["lat"], rows["stay"]["lon"]))
-        is_as_stored = rows["stay"].tobytes() == traveller.stays.tobytes()
+        is_as_stored = packed(rows["stay"]) == traveller.stays.tobytes()
         stored = None if is_as_stored else _compressed(traveller.stays)
         share = Share(traveller.name, traveller.listed, _compressed(rows), history.homes, stored)
         yield share, _footprint(f"{traveller.id} {traveller.listed}".encode(), rows, history.homes)
@@ -118,9 +127,9 @@ def _footprint(owner: bytes, rows: NDArray[np.void], homes: Homes) -> Footprint:
 
 def _digests(owner: bytes, rows: NDArray[np.void] | Floats) -> NDArray[np.uint64]:
     """Of each row, by multilinear hashing, since a call to a hash for each row is slow."""
-    words = np.frombuffer(rows.tobytes(), np.uint8).reshape(len(rows), -1 if len(rows) else 0)
+    words = np.frombuffer(rows.tobytes(), np.uint32).reshape(len(rows), -1 if len(rows) else 0)
     keys = np.frombuffer(shake_128(owner).digest(8 * words.shape[1]), "<u8")
-    sums: NDArray[np.uint64] = np.einsum("ij,j->i", words, keys)
+    sums: NDArray[np.uint64] = words.astype(np.uint64) @ keys
     return (sums ^ sums >> 32) * (sums | 1)  # or changes to two rows could cancel out in their sum
 
 
@@ -130,6 +139,6 @@ def _compressed(records: NDArray[np.void]) -> bytes:
     return zstandard.compress(by_byte.tobytes(), 1)
 
 
-def _expanded(packed: bytes, dtype: np.dtype[np.void]) -> NDArray[np.void]:
-    by_byte = np.frombuffer(zstandard.decompress(packed), np.uint8).reshape(dtype.itemsize, -1)
+def _expanded(compressed: bytes, dtype: np.dtype[np.void]) -> NDArray[np.void]:
+    by_byte = np.frombuffer(zstandard.decompress(compressed), np.uint8).reshape(dtype.itemsize, -1)
     return np.frombuffer(bytearray(by_byte.T.tobytes()), dtype)
