@@ -145,7 +145,7 @@ tests:
         eval_time: 12m
         exp_alerts:
           - exp_labels: { severity: warning }
-            exp_annotations: { summary: "Some regions fail to build, and keep their last models, deleted data included" }
+            exp_annotations: { summary: "Some regions fail to build, and keep their last models until something is withdrawn" }
       - { alertname: RegionsFailing, eval_time: 16m }
 
   - name: a model is stale an hour after it was last up to date

@@ -77,7 +77,7 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: Some regions fail to build, and keep their last models, deleted data included
+          summary: Some regions fail to build, and keep their last models until something is withdrawn
 
       # A model that is old because no data has changed is not stale.
       - alert: ModelStale

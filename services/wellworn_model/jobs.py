@@ -26,13 +26,15 @@ from wellworn.core.packing import pack, unpack_as
 from wellworn.core.traveller import Traveller
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.rules import MiningRules
-from wellworn.model import build_model, pack_model, unpack_model
+from wellworn.model import Model, build_model, pack_model, unpack_model
+from wellworn.recommending.recommender import fit_without_visits
 from wellworn.regions.building import region_step, root_step
 from wellworn.regions.building.contribution import Contribution
+from wellworn.regions.building.excerpts import only_places
 from wellworn.regions.building.plan import RegionPlan
 from wellworn.regions.building.shares import CatalogPositions, Share, make_shares
 from wellworn.regions.directory import Directory
-from wellworn.regions.manifest import Listing, Manifest, Totals
+from wellworn.regions.manifest import WITHHELD, Listing, Manifest, Totals
 from wellworn.tracking.stays import no_stays
 from wellworn_model.share_summaries import Summary, terms_of
 
@@ -69,6 +71,7 @@ class RegionOrder(Order):
 @dataclass(frozen=True, kw_only=True)
 class RootOrder(Order):
     regions: list[Listing]
+    withheld: list[Listing]
 
 
 class Joined(NamedTuple):
@@ -125,7 +128,11 @@ async def make_user_shares(order: SharesOrder, database: Database) -> dict[str, 
         await asyncio.gather(
             *(shares.store(user, encode(summary), pack(share)) for user, summary, share in some)
         )
-    return {user: summary for user, summary, _ in made}
+    summaries = {user: summary for user, summary, _ in made}
+    for account in order.accounts:
+        if account.id not in summaries:
+            await shares.drop(account.id)  # which may hold what they have deleted since
+    return summaries
 
 
 def _shares_from(
@@ -185,9 +192,18 @@ async def join_regions(order: RootOrder, database: Database) -> Joined:
         directories = [root_step.directory_of_root(model.atlas), *(part.directory for part in parts)]
     if len(regions) == 1:
         regions = [root := replace(root, scale=None, ceilings={})]
-    return Joined(
-        Manifest(root, tuple(regions), totals), await models.store(pack(Directory.joined(directories)))
-    )
+    withheld = [each if each.is_withheld else await _withheld(models, each, now) for each in order.withheld]
+    if withheld and totals.missing:
+        totals = replace(totals, missing=WITHHELD)
+    manifest = Manifest(root, tuple(regions), totals, tuple(withheld))
+    return Joined(manifest, await models.store(pack(Directory.joined(directories))))
+
+
+async def _withheld(models: Models, listing: Listing, now: int) -> Listing:
+    """Its sequences, experts and recommenders go, and its travellers' part in the root."""
+    atlas = only_places(await _readable(models, listing.name) or build_model([]).atlas)
+    packed = pack_model(Model(atlas, fit_without_visits(atlas), now, 0, 0))
+    return Listing(await models.store(packed), len(packed), "withheld", cells=listing.cells, is_withheld=True)
 
 
 async def _shares_of(users: Sequence[str], shares: Shares) -> AsyncIterator[tuple[str, Share]]:

@@ -24,6 +24,7 @@ from wellworn.core.packing import pack, unpack_as
 from wellworn.core.versions import FORMAT
 from wellworn.errors import Unavailable
 from wellworn.mining.rules import MiningRules
+from wellworn.regions.building.contribution import Contribution
 from wellworn.regions.building.plan import RegionPlan, plan_regions
 from wellworn.regions.building.shares import FOOTPRINT, CatalogPositions
 from wellworn.regions.manifest import Listing, Manifest
@@ -44,8 +45,9 @@ class UnusableHistories(Exception):
 
 
 class Outcome(NamedTuple):
-    failures: list[Exception]  # of single users and regions, whose last shares and models stay in use
+    failures: list[Exception]  # of single users and regions, which keep no others out of the model
     regions_built: int
+    regions_withheld: int
 
 
 class _Known(NamedTuple):
@@ -59,9 +61,20 @@ class _Known(NamedTuple):
 
 class Rebuild:
     def __init__(
-        self, database: Database, redis_url: str, rules: MiningRules, executor: Executor, at_once: int
+        self,
+        database: Database,
+        redis_url: str,
+        rules: MiningRules,
+        executor: Executor,
+        at_once: int,
+        *,
+        patience_s: float,
     ) -> None:
-        """It hands the executor `at_once` jobs, and the root's on top of those."""
+        """It hands the executor `at_once` jobs, and the root's on top of those.
+
+        A region that is not ready keeps its last model, but with withdrawn data only for `patience_s`.
+        """
+        self._patience_s = patience_s
         self._accounts, self._histories = Accounts(database), Histories(database)
         self._catalogs, self._maps, self._models = Catalogs(database), Maps(database), Models(database)
         self._executor, self._turns, self._rules = executor, asyncio.Semaphore(at_once), rules
@@ -136,7 +149,7 @@ class Rebuild:
             catalog=known.positions,
             catalog_fingerprint=known.fingerprint,
         )
-        self.summaries.note(made := await self._in_turn(jobs.make_user_shares, order))
+        self.summaries.note(accounts, made := await self._in_turn(jobs.make_user_shares, order))
         return len(accounts) - len(made)
 
     async def _build(
@@ -150,7 +163,7 @@ class Rebuild:
             for plan in plans
             if plan.inputs not in ready
         }
-        failures, built, inputs = [], 0, state.inputs
+        failures, built, inputs, withheld = [], 0, state.inputs, list[Listing]()
         is_asked_for = state.requested > state.answered
         try:
             while True:
@@ -173,15 +186,41 @@ class Rebuild:
                 # A model of format 1 cannot be served in part, and a withheld one not at all.
                 may_be_part = state.version != state.withheld if state.version else bool(regions)
                 may_publish = is_whole or (may_be_part and all(each.inputs for each in regions))
-                fingerprint = sha256(repr([each.name for each in regions]).encode()).hexdigest()
-                if may_publish and (fingerprint != inputs or (is_asked_for and is_whole)):
-                    await self._publish(regions, inputs := fingerprint, began)
+                if may_publish:
+                    served, withheld, is_settled = await self._vetted(regions, ready, state)
+                    fingerprint = sha256(
+                        repr(([each.name for each in served], len(withheld))).encode()
+                    ).hexdigest()
+                    if fingerprint != inputs or (is_asked_for and is_whole):
+                        await self._publish(served, withheld, inputs := fingerprint, began)
+                    if is_settled:
+                        await self._models.settle(state.nudges, counted_at=began)
                 if not running:
                     metrics.FAILED_REGIONS.set(len(failures))
-                    return Outcome(failures, built)
+                    return Outcome(failures, built, len(withheld))
         finally:
             for task in running:
                 task.cancel()
+
+    async def _vetted(
+        self, regions: list[Listing], ready: dict[str, Listing], state: ModelState
+    ) -> tuple[list[Listing], list[Listing], bool]:
+        """Those to serve, those to withhold, and whether nothing that was withdrawn is served then."""
+        kept = (each for each in regions if each.inputs not in ready and not each.is_withheld)
+        stale = {
+            each.name for each in kept if state.owed_since and await self._may_show_withdrawn(each, state)
+        }
+        is_overdue = time.time() > state.owed_since + self._patience_s
+        served, withheld = list[Listing](), list[Listing]()
+        for each in regions:
+            (withheld if each.is_withheld or (is_overdue and each.name in stale) else served).append(each)
+        return served, withheld, is_overdue or not stale
+
+    async def _may_show_withdrawn(self, listing: Listing, state: ModelState) -> bool:
+        if state.last_hiding > state.settled:
+            return True
+        part = unpack_as(Contribution, await self._models.fetch(listing.contribution), "a region")
+        return await self.summaries.any_withdrew([user for user, _ in part.users], after=state.settled)
 
     async def _published(self, version: int) -> Sequence[Listing]:
         """A whole model, as format 1 has, is one region without cells."""
@@ -190,7 +229,8 @@ class Rebuild:
         if not await self._models.directory_of(version):
             return [Listing(str(version))]
         try:
-            return unpack_as(Manifest, await self._models.fetch(version), "the published model").regions
+            manifest = unpack_as(Manifest, await self._models.fetch(version), "the published model")
+            return [*manifest.regions, *manifest.withheld]
         except (ValueError, KeyError):
             log.warning("cannot read the last model, so discovered places may get new ids")
             return []
@@ -205,12 +245,14 @@ class Rebuild:
         )
         return await self._in_turn(jobs.build_region, order)
 
-    async def _publish(self, regions: list[Listing], inputs: str, began: float) -> None:
-        order = jobs.RootOrder(**self._common, regions=regions)
+    async def _publish(
+        self, regions: list[Listing], withheld: list[Listing], inputs: str, began: float
+    ) -> None:
+        order = jobs.RootOrder(**self._common, regions=regions, withheld=withheld)
         manifest, directory = await asyncio.wrap_future(self._executor.submit(jobs.join_regions, order))
         self._version = await self._models.publish(
             pack(manifest),
-            pieces={name for each in manifest.listings for name in each.pieces},
+            pieces=manifest.pieces,
             directory=directory,
             inputs=inputs,
             after=self._version,

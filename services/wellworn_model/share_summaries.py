@@ -81,8 +81,20 @@ class ShareSummaries:
                 if record:
                     self.by_user[user] = msgspec.msgpack.decode(record, type=Summary)
 
-    def note(self, summaries: Mapping[str, Summary]) -> None:
-        self.by_user.update(summaries)
+    def note(self, accounts: Sequence[Account], made: Mapping[str, Summary]) -> None:
+        """Those of the accounts for whom none was made have no share now."""
+        for account in accounts:
+            self.by_user.pop(account.id, None)
+        self.by_user.update(made)
+
+    async def any_withdrew(self, users: Sequence[str], *, after: int) -> bool:
+        """Whether any of them has left, or has caused a later nudge than that."""
+        if not self.by_user.keys() >= set(users):
+            return True
+        for start in range(0, len(users), _READS_AT_ONCE):
+            if await self._shares.last_withdrawal(users[start : start + _READS_AT_ONCE]) > after:
+                return True
+        return False
 
     def has_admitted(self, account: Account) -> bool:
         return (summary := self.by_user.get(account.id)) is not None and summary.admitted == account.revision

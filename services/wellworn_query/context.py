@@ -35,7 +35,7 @@ class Context:
         self.catalogs, self.models = Catalogs(database, Journal(settings.journal_file)), Models(database)
         self.submit = submit  # a change joins the log, then takes effect at once
         self.tokens = Tokens(database, submit)
-        self.model_holder = ModelHolder(self.models, settings.model_memory_mb << 20)
+        self.model_holder = ModelHolder(self.models, settings)
         self.map_holder = MapHolder(Maps(database), int(settings.maps_max_mib * 2**20))
         self.finders = Finders(self.model_holder, self.map_holder, self.catalogs)
         self.street_tiles = StreetTiles()
@@ -52,3 +52,7 @@ class Context:
         await self.model_holder.refresh()
         await self.map_holder.refresh()
         await self.finders.current()
+
+    async def follow(self) -> None:
+        """Keeps all of that in step with Redis."""
+        await asyncio.gather(self.model_holder.follow(), self.map_holder.follow(), self.finders.follow())

@@ -6,7 +6,9 @@ from functools import partial
 from cachetools import LRUCache
 
 from wellworn.adapters.redis.models import Models
-from wellworn.model import unpack_model
+from wellworn.core.packing import unpack_as
+from wellworn.errors import Unavailable
+from wellworn.model import build_model, unpack_model
 from wellworn.regions.manifest import Listing, Manifest
 from wellworn.regions.region import Region
 
@@ -60,8 +62,22 @@ class LoadedRegions:
         return {held[0].name: held for held in (self._root, *self._held.values()) if held}
 
     async def _load(self, listing: Listing) -> Region:
-        self._held[listing.name] = listing, (region := await self._reopened(listing, None))
+        try:
+            region = await self._reopened(listing, None)
+        except Unavailable:
+            if await self._models.holds(listing.name):
+                raise
+            region = await self._in_place_of(listing)
+        self._held[listing.name] = listing, region
         return region
+
+    async def _in_place_of(self, listing: Listing) -> Region:
+        """Redis may drop a replaced model before this process has swapped. The published one then answers."""
+        packed = await self._models.fetch((await self._models.state()).version)
+        regions = unpack_as(Manifest, packed, "the published model").regions
+        if not (heirs := [each for each in regions if each.overlaps(listing.cells)]):
+            return Region(build_model([]))
+        return await self._reopened(max(heirs, key=lambda each: each.size_bytes), None)
 
     async def _reopened(self, listing: Listing, held: _Held | None) -> Region:
         if held and held[0].scale == listing.scale:

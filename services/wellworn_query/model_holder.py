@@ -3,17 +3,19 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 import structlog
 
-from wellworn.adapters.redis.models import Models
-from wellworn.adapters.telemetry import metrics
+from wellworn.adapters.redis.models import Models, ModelState
+from wellworn.adapters.telemetry import metrics, troubles
 from wellworn.core.packing import unpack_as
 from wellworn.errors import Unavailable
 from wellworn.mining.places.tree import FINEST
 from wellworn.model import Model, build_model, unpack_model
-from wellworn.regions.manifest import Manifest
+from wellworn.regions.manifest import WITHHELD, Manifest
 from wellworn.regions.world import World
+from wellworn.settings import Settings
 from wellworn_query.loaded_regions import LoadedRegions
 from wellworn_query.refreshing import keep_refreshing
 
@@ -24,37 +26,82 @@ log = structlog.get_logger(__name__)
 
 
 class ModelHolder:
-    """A request takes `world` once and keeps it, so a swap never shows halfway."""
+    """A request takes `world` once and keeps it, so a swap never shows halfway.
 
-    def __init__(self, models: Models, budget_bytes: int = 256 << 20) -> None:
-        self._models, self._loaded = models, LoadedRegions(models, budget_bytes)
-        self.world, self.version = World.of(build_model([], now=int(time.time()))), 0
-        self._tried = (0, "")  # with the inputs, since a Redis that lost its data counts versions anew
+    The last model outlasts any failure, unless a deletion has waited for longer than the limit.
+    """
+
+    def __init__(self, models: Models, settings: Settings) -> None:
+        self._models, self._limit_s = models, settings.deletion_limit_s
+        self._budget_bytes = settings.model_memory_mb << 20
+        self._serve_nothing()
         self._is_warm = False
         self.prepare: Callable[[World], Awaitable[None]] | None = None  # awaited before a world is served
         self._loading = asyncio.Lock()
 
     async def refresh(self) -> None:
         async with self._loading:
-            state = await self._models.state()
-            version = state.version
-            if version in (0, state.withheld) or (version, state.inputs) == self._tried:
-                return
             try:
-                loaded, world = await self._open(version)
-            except Unavailable:
-                raise
-            except Exception:
-                log.exception(
-                    "cannot read the published model; the last one stays in service", version=version
-                )
-            else:
-                await asyncio.sleep(_CATCH_UP_S)
-                if self.prepare:
-                    await self.prepare(world)
-                self._loaded, self.world, self.version = loaded, world, version
-                self._report()
-            self._tried = version, state.inputs
+                await self._follow(await self._models.state())
+            finally:
+                if self.version and self._is_overdue(self._owed_since):
+                    self._withhold()
+
+    async def _follow(self, state: ModelState) -> None:
+        published = state.version, state.inputs  # since a Redis that lost its data counts versions anew
+        if state.version not in (0, state.withheld) and published != self._tried:
+            if self._is_overdue(state.owed_since):
+                self._withhold()
+                return
+            self._note_owed(state)
+            await self._swap(state.version)
+            self._tried = published
+        if published == self._tried and self.version == state.version:
+            self._nudges, self._owed_since = state.nudges, state.owed_since
+        else:
+            self._note_owed(state)
+
+    def _note_owed(self, state: ModelState) -> None:
+        """While another version is served than the published one, no nudge is settled here."""
+        if state.nudges != self._nudges:
+            self._owed_since = self._owed_since or time.time()
+
+    def _is_overdue(self, owed_since: float) -> bool:
+        return 0 < owed_since < time.time() - self._limit_s
+
+    async def _swap(self, version: int) -> None:
+        try:
+            loaded, world = await self._open(version)
+        except Unavailable:
+            raise
+        except Exception:
+            log.exception("cannot read the published model; the last one stays in service", version=version)
+            return
+        await asyncio.sleep(_CATCH_UP_S)
+        if self.prepare:
+            await self.prepare(world)
+        self._loaded, self.world, self.version = loaded, world, version
+        troubles.end("model_withheld")
+        self._report()
+
+    def _serve_nothing(self, cause: str | None = None) -> None:
+        model = build_model([], now=int(time.time()))
+        self.world = World.of(
+            replace(model, atlas=replace(model.atlas, missing=cause or model.atlas.missing))
+        )
+        self._loaded, self.version = LoadedRegions(self._models, self._budget_bytes), 0
+        self._tried, self._nudges, self._owed_since = (0, ""), 0, 0.0
+
+    def _withhold(self) -> None:
+        if self.version or self.world.totals.missing != WITHHELD:
+            self._serve_nothing(WITHHELD)
+            self._report()
+        troubles.begin(
+            "model_withheld",
+            f"No model that applies a deletion or a changed choice has come in {self._limit_s:,.0f} s, "
+            "so none is served.",
+            "It returns with the next build. Check that the model service runs, and read its log.",
+        )
 
     async def _open(self, version: int) -> tuple[LoadedRegions, World]:
         name, packed = await self._models.directory_of(version), await self._models.fetch(version)

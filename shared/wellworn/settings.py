@@ -82,6 +82,7 @@ class Settings(BaseSettings):
 
     # The shared model
     rebuild_interval_s: float = Field(900, gt=0)
+    deletion_limit_s: float = Field(3600, gt=0)
     dask_scheduler: str | None = Field(None, pattern=r"^((tcp|tls)://)?[\w.:\[\]-]+:\d+$")
     clustering: Literal["peaks", "optics"] = "peaks"
     min_visitors: int = Field(crowd_sizes.MIN_VISITORS, ge=1)

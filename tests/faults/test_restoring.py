@@ -123,7 +123,7 @@ async def model_served_at_once(data):
         open_database(settings.redis_url.get_secret_value()) as database,
     ):
         assert (await Models(database).state()).version
-        model_holder = ModelHolder(Models(database))
+        model_holder = ModelHolder(Models(database), Settings())
         await model_holder.refresh()
         return model_holder.version
 

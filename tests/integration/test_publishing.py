@@ -12,6 +12,7 @@ from wellworn.adapters.redis.models import Models
 from wellworn.core.versions import NewerFormat
 from wellworn.errors import Unavailable
 from wellworn.model import build_model, pack_model
+from wellworn.settings import Settings
 from wellworn_query.model_holder import ModelHolder
 
 
@@ -45,7 +46,7 @@ async def test_only_the_published_model_is_kept_for_good(database):
 
 async def test_an_unreadable_model_leaves_the_last_one_in_service(database):
     models = Models(database)
-    model_holder = ModelHolder(models)
+    model_holder = ModelHolder(models, Settings())
     good = await publish(models, pack_model(build_model([], now=1234)))
     await model_holder.refresh()
     await publish(models, b"not a model")
@@ -62,7 +63,7 @@ async def test_data_of_a_later_release_is_refused_by_name(database, redis_settin
 
 async def test_a_replaced_model_is_freed_without_the_garbage_collector(database):
     models, travellers = Models(database), [person(outing((0, 0), (1000, 0))) for _ in range(6)]
-    model_holder, packed = ModelHolder(models), pack_model(build_model(travellers))
+    model_holder, packed = ModelHolder(models, Settings()), pack_model(build_model(travellers))
     await publish(models, packed)
     await model_holder.refresh()
     await publish(models, packed)

@@ -73,14 +73,7 @@ async def open_embedded(settings: Settings) -> AsyncIterator[Embedded]:
         app.state.intake = Intake(database, turns.record, caught_up, settings)
         app.state.context = context = Context(database, submit, settings)
         await context.load()
-        jobs = (
-            builder.run(),
-            context.model_holder.follow(),
-            context.map_holder.follow(),
-            context.finders.follow(),
-            Reporter(database, EMBEDDED).run(),
-            room.watch(),
-        )
+        jobs = (builder.run(), context.follow(), Reporter(database, EMBEDDED).run(), room.watch())
         work = [asyncio.create_task(job) for job in jobs]
         try:
             yield Embedded(app, work)

@@ -63,7 +63,7 @@ def health_of(processes: Sequence[Presence], now: float, build_error: str = "") 
         extent = f" for {failed_regions:,.0f} of the regions" if failed_regions else ""
         concerns.append(
             f"The model service's last build failed{extent} ({build_error}). What was built before stays in "
-            "service, with anything that was deleted or made private since. It is being tried again."
+            "service, unless it holds what was deleted or made private too long ago. It is being tried again."
         )
     return Health(
         concerns=concerns,

@@ -100,16 +100,18 @@ class Recorder:
             case Amendment():
                 await self._journal.note(entry)
                 await self._store.amend(entry)
+                if (entry.listed, entry.shares, entry.private_zones) != (None, None, None):
+                    await self._store.rebuild_after_withdrawal(entry.user, erased=False)
             case Erasure():
                 await self.eraser.erase(entry, settles=not ahead_of_log)
-                await self._store.rebuild_without_erased()
+                await self._store.rebuild_after_withdrawal(entry.user, erased=True)
             case Undoing():
                 await self.undoer.undo(entry)
-                await self._store.rebuild_without_erased()
+                await self._store.rebuild_after_withdrawal(entry.user, erased=True)
             case Departure():
                 await self._journal.note(entry)
                 await self._store.remove(entry.user, remember_for_s=self._tombstones_last_s)
-                await self._store.rebuild_without_erased()
+                await self._store.rebuild_after_withdrawal(entry.user, erased=True)
 
 
 async def _all_of(*work: Awaitable[None]) -> None:

@@ -29,4 +29,4 @@ async def reapply_journal(store: Store, notes: Sequence[Note], settings: Setting
             case Edited() if note.at > made_at:
                 await store.edit_place(note.edit)
     if any(note.at > made_at for note in notes):
-        await store.rebuild_without_erased(withhold=True)
+        await store.withhold_model()

@@ -137,5 +137,8 @@ class Store(Protocol):
 
     async def edit_place(self, edit: PlaceEdit) -> None: ...
 
-    async def rebuild_without_erased(self, *, withhold: bool = False) -> None:
-        """Asks for a new model. With `withhold`, the present one is not served meanwhile."""
+    async def rebuild_after_withdrawal(self, user: str, *, erased: bool) -> None:
+        """Asks for a new model, as the user has `erased` something or else changed a choice."""
+
+    async def withhold_model(self) -> None:
+        """Asks for a new one. The present one is not served meanwhile."""

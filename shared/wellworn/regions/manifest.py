@@ -11,6 +11,8 @@ from wellworn.mining.places.tree import LEVEL_NAMES
 from wellworn.model import Model
 from wellworn.recommending.blend.validation import Validation
 
+WITHHELD = "the model is out of service until a build has applied the latest deletions"
+
 _ROUNDING = 1 + 1e-9
 
 
@@ -44,6 +46,7 @@ class Listing:
     bounds: Box | None = None  # of its places, hidden ones too; None if it has none
     scale: Scale | None = None  # None if it is the whole world
     ceilings: dict[str, float] = field(default_factory=dict)  # the highest scores: see `ceiling_key`
+    is_withheld: bool = False  # it is not served, and only carries its ids on to the next build
 
     @property
     def pieces(self) -> list[str]:
@@ -94,8 +97,13 @@ class Manifest:
     root: Listing
     regions: tuple[Listing, ...]
     totals: Totals
+    withheld: tuple[Listing, ...] = ()
 
     @property
     def listings(self) -> tuple[Listing, ...]:
         """As the directory numbers them."""
         return (self.root, *self.regions)
+
+    @property
+    def pieces(self) -> set[str]:
+        return {name for each in (*self.listings, *self.withheld) for name in each.pieces}

@@ -8,6 +8,7 @@ from wellworn.adapters.redis.models import Models
 from wellworn.mining.rules import MiningRules
 from wellworn.recording.events import Amendment, Registration
 from wellworn.regions.queries import everything
+from wellworn.settings import Settings
 from wellworn.tracking.packed_stays import split_records
 from wellworn_model.rebuild import Rebuild
 from wellworn_query.model_holder import ModelHolder
@@ -17,12 +18,12 @@ class Site(ThreadPoolExecutor):
     def __init__(self, database, url):
         super().__init__(2)
         self.database, self.url, self.models = database, url, Models(database)
-        self.holder, self.orders, self.fails = ModelHolder(self.models), [], lambda order: False
+        self.holder, self.orders, self.fails = ModelHolder(self.models, Settings()), [], lambda order: False
         self.people, self._clock = {}, 0
         self.restart()
 
-    def restart(self):
-        self.rebuild = Rebuild(self.database, self.url, MiningRules(), self, at_once=2)
+    def restart(self, patience_s=600):
+        self.rebuild = Rebuild(self.database, self.url, MiningRules(), self, at_once=2, patience_s=patience_s)
 
     def submit(self, job, order):
         self.orders.append(order)

@@ -11,6 +11,7 @@ from wellworn.mining import queries as of_one
 from wellworn.model import build_model
 from wellworn.regions import queries
 from wellworn.regions.world import locate
+from wellworn.settings import Settings
 from wellworn_query.model_holder import ModelHolder
 
 CITIES = 5
@@ -18,6 +19,7 @@ SPOTS = np.array(
     [[(150_000 * city + 5_000 * (n % 3), 400 * (n // 3)) for n in range(9)] for city in range(CITIES)]
 )
 AREAS = None, Circle(*position((75_000, 0)), 100_000), Circle(*position((0, 0)), 20_000), Box(0, 0, 1, 1)
+ROOM_FOR_ONE = Settings.model_construct(model_memory_mb=0)
 
 
 def travellers():
@@ -97,7 +99,7 @@ async def test_shared_answers_are_those_of_one_model(site, one):
 
 
 async def test_a_process_with_room_for_one_region_follows_a_history_through_five(site, one):
-    holder, fetched = ModelHolder(site.models, budget_bytes=1), []
+    holder, fetched = ModelHolder(site.models, ROOM_FOR_ONE), []
     await holder.refresh()
     fetch, world = site.models.fetch, holder.world
     site.models.fetch = lambda name: fetched.append(name) or fetch(name)

@@ -339,7 +339,7 @@ async def test_a_restored_backup_answers_at_once_and_builds_on(site, database, t
     before, ids = await site.published(), await ids_by_spot(site, SPOTS)
     await backups.back_up(database, tmp_path / "backup")
     await backups.restore(database, tmp_path / "backup")
-    site.holder = ModelHolder(site.models)
+    site.holder = ModelHolder(site.models, Settings())
     await site.holder.refresh()
     assert await site.published() == before
     site.restart()

@@ -124,6 +124,8 @@ async def _edit(
     )
     for old in earlier:  # they are part of this one now
         await _undo(old, context)
+    if changes.get("hidden"):
+        await context.models.nudge(hid=True)
     if rebuild:
         await context.models.request_build()
     return (await _reports([edit], context))[0]

@@ -24,6 +24,16 @@ _REPLACED_TTL_S = 60  # time for readers to finish
 _PIECE, _DIRECTORY = "p", "directory"
 _ANY_MODELS_KEY = keys.model_parts(0).replace("0:parts", "*:*")
 _IF_EXPIRING = "if redis.call('TTL', KEYS[1]) >= 0 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end"
+_NUDGE = """
+redis.call('HSETNX', KEYS[1], 'owed_since', ARGV[1])
+local nudges = redis.call('HINCRBY', KEYS[1], 'nudges', 1)
+if ARGV[2] == '1' then redis.call('HSET', KEYS[1], 'last_hiding', nudges) end
+"""
+_SETTLE = """
+redis.call('HSET', KEYS[1], 'settled', ARGV[1], 'owed_since', ARGV[2])
+local nudges = redis.call('HGET', KEYS[1], 'nudges') or '0'
+if nudges == ARGV[1] then redis.call('HDEL', KEYS[1], 'owed_since') end
+"""
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,9 @@ class ModelState:
     requested: int = 0  # tickets handed out for a build now
     answered: int = 0  # the last ticket that a build, successful or not, has covered
     nudges: int = 0  # changes that should not wait for the next periodic build
+    settled: int = 0  # those of the nudges that have left nothing withdrawn in the published model
+    owed_since: float = 0  # no other nudge is older; 0 if there is none
+    last_hiding: int = 0  # the last nudge that was for a hidden place
     erasures: int = 0  # those of the nudges whose traces should also leave Redis's files
     scrubbed: int = 0  # those of the erasures whose traces have left them
     scrubbed_at: float = 0
@@ -56,10 +69,13 @@ class Models:
         """A ticket; a build that starts later sets `answered` to it or higher."""
         return int(await self._database.call("HINCRBY", keys.MODEL_STATE, "requested", 1))
 
-    async def nudge(self, *, erased: bool = False) -> None:
+    async def nudge(self, *, erased: bool = False, hid: bool = False) -> None:
         if erased:
             await self._database.call("HINCRBY", keys.MODEL_STATE, "erasures", 1)
-        await self._database.call("HINCRBY", keys.MODEL_STATE, "nudges", 1)
+        await self._database.call("EVAL", _NUDGE, 1, keys.MODEL_STATE, time.time(), int(hid))
+
+    async def settle(self, nudges: int, *, counted_at: float) -> None:
+        await self._database.call("EVAL", _SETTLE, 1, keys.MODEL_STATE, nudges, counted_at)
 
     async def note_waiting(self, waiting: bool) -> None:
         await self._database.call("HSET", keys.MODEL_STATE, "waiting", int(waiting))

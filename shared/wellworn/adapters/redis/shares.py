@@ -20,3 +20,16 @@ class Shares:
         """Unless the user has left meanwhile."""
         write = "HSET", keys.share(user), "summary", summary, "content", content
         await self._database.write_while(keys.account(user), [write])
+
+    async def drop(self, user: str) -> None:
+        await self._database.call("HDEL", keys.share(user), "summary", "content")
+
+    async def note_withdrawal(self, user: str, nudge: int) -> None:
+        await self._database.write_while(
+            keys.account(user), [("HSET", keys.share(user), "withdrawal", nudge)]
+        )
+
+    async def last_withdrawal(self, users: Sequence[str]) -> int:
+        """The last nudge that any of them caused, by deleting something or changing a choice."""
+        nudges = await self._database.call_all([("HGET", keys.share(user), "withdrawal") for user in users])
+        return max((int(each or 0) for each in nudges), default=0)

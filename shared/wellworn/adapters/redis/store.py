@@ -13,6 +13,7 @@ from wellworn.adapters.redis.devices import Devices, last_heard_write
 from wellworn.adapters.redis.histories import Histories
 from wellworn.adapters.redis.imports import Imports, given_writes, listing_writes, undone_writes
 from wellworn.adapters.redis.models import Models
+from wellworn.adapters.redis.shares import Shares
 from wellworn.adapters.redis.tracks import RedisTrack, track_of, tracks_of
 from wellworn.core.arrays import Floats
 from wellworn.core.catalog import PlaceEdit
@@ -102,9 +103,12 @@ class RedisStore(Histories):
     async def edit_place(self, edit: PlaceEdit) -> None:
         await Catalogs(self._database).restore_edit(edit)
 
-    async def rebuild_without_erased(self, *, withhold: bool = False) -> None:
-        if withhold:
-            await self._models.withhold()
+    async def rebuild_after_withdrawal(self, user: str, *, erased: bool) -> None:
+        await Shares(self._database).note_withdrawal(user, (await self._models.state()).nudges + 1)
+        await self._models.nudge(erased=erased)
+
+    async def withhold_model(self) -> None:
+        await self._models.withhold()
         await self._models.nudge(erased=True)
 
 

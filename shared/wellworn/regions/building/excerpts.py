@@ -73,6 +73,12 @@ def excerpt(parts: Sequence[tuple[Atlas, Mask]], **own: Any) -> tuple[Atlas, lis
     return replace(joined, **own), renumbered
 
 
+def only_places(atlas: Atlas) -> Atlas:
+    """All that a later build inherits."""
+    everything = np.ones(len(atlas.places), dtype=bool)
+    return excerpt([(atlas, everything)], hidden=atlas.hidden, former=atlas.former, grounds=atlas.grounds)[0]
+
+
 def inherited(previous: Sequence[Atlas], cells: Ints) -> Atlas | None:
     """What these cells held before, whichever regions they were in. It lends its ids to the next build."""
     if not previous:
