@@ -2,23 +2,19 @@
 
 import threading
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from wellworn.core.arrays import Floats, Ints, Mask
-from wellworn.maps.walking.costs import (
-    WALKING_M_PER_S,
-)
+from wellworn.maps.walking.costs import WALKING_M_PER_S
 from wellworn.maps.walking.hierarchy import SCRATCH_ROWS, Hierarchy
-from wellworn.maps.walking.joining import (
-    PER_DEGREE,
-    Int32s,
-    Segments,
-)
-from wellworn.maps.walking.search import DETOUR, Doors, find_path, find_walks
+from wellworn.maps.walking.joining import PER_DEGREE, Segments
+from wellworn.maps.walking.labels import NO_LABELS, Labels, labels_of
+from wellworn.maps.walking.search import DETOUR, SPOT, Doors, Spots, find_path, find_walks
 
-__all__ = ["DETOUR", "NO_NETWORK", "WALKING_M_PER_S", "Doors", "WalkingNetwork", "Walks"]
+__all__ = ["DETOUR", "NO_NETWORK", "WALKING_M_PER_S", "Doors", "Goals", "WalkingNetwork", "Walks"]
 
 
 class Walks(NamedTuple):
@@ -27,21 +23,34 @@ class Walks(NamedTuple):
     estimated: Mask
 
 
+class Goals(NamedTuple):
+    """Positions that are often walked to. Each is joined to one network, when it is first asked for."""
+
+    lat: Floats
+    lon: Floats
+    spots: Spots
+
+    @classmethod
+    def at(cls, lat: Floats, lon: Floats) -> Self:
+        lat, lon = (np.require(each, np.float64, ["C", "W"]) for each in (lat, lon))
+        return cls(lat, lon, np.zeros(len(lat), SPOT))
+
+
 class _Scratch(threading.local):
     """Working memory, of which a search touches little and leaves it as it was."""
 
-    rows = np.zeros((SCRATCH_ROWS, 0), np.int32)
+    rows = np.zeros((SCRATCH_ROWS, 0), np.int64)
 
-    def for_nodes(self, count: int) -> Int32s:
+    def for_nodes(self, count: int) -> Ints:
         if self.rows.shape[1] <= count:
-            self.rows = np.zeros((SCRATCH_ROWS, count + 1), np.int32)
+            self.rows = np.zeros((SCRATCH_ROWS, count + 1), np.int64)
         return self.rows
 
 
 _scratch = _Scratch()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class WalkingNetwork:
     """Any thread may ask. Two spots on it that no walk of two hours joins are estimated at that or more."""
 
@@ -50,22 +59,49 @@ class WalkingNetwork:
     doors: Doors
 
     def walks_from(self, lat: float, lon: float, to_lat: Floats, to_lon: Floats) -> Walks:
-        spots = np.empty((2, len(to_lat) + 1))
-        spots[0, 0], spots[1, 0], spots[0, 1:], spots[1, 1:] = lat, lon, to_lat, to_lon
-        metres, seconds, estimated = find_walks(*self._parts(), spots, 1)
-        return Walks(metres[0, 1:], seconds[0, 1:], estimated[0, 1:])
+        walks = self.walks_to(Goals.at(to_lat, to_lon), np.arange(len(to_lat)), lat, lon)[:, 0, :-1]
+        return Walks(walks[0], walks[1], walks[2] > 0)
 
     def walks_between(self, lat: Floats, lon: Floats) -> Walks:
-        return Walks(*find_walks(*self._parts(), np.array([lat, lon], np.float64), len(lat)))
+        count, (last_lat, last_lon) = len(lat), (lat[-1], lon[-1]) if len(lat) else (0, 0)
+        walks = self.walks_to(Goals.at(lat, lon), np.arange(count - 1), last_lat, last_lon, count)[
+            :, :, :count
+        ]
+        metres, seconds, estimated = walks + walks.transpose(0, 2, 1)
+        return Walks(metres, seconds, estimated > 0)
+
+    def walks_to(self, goals: Goals, rows: Ints, lat: float, lon: float, sources: int = 1) -> Ints:
+        """As `find_walks`."""
+        scratch = _scratch.for_nodes(len(self.segments.points))
+        return find_walks(
+            self.segments,
+            self.hierarchy,
+            self.doors,
+            self._labels,
+            scratch,
+            *goals,
+            rows,
+            float(lat),
+            float(lon),
+            sources,
+        )
 
     def path(self, lat: float, lon: float, to_lat: float, to_lon: float) -> list[list[float]]:
         """Longitudes and latitudes, from door to door."""
-        points = find_path(*self._parts(), np.array([[lat, to_lat], [lon, to_lon]], np.float64))
+        scratch, ends = (
+            _scratch.for_nodes(len(self.segments.points)),
+            np.array([[lat, lon], [to_lat, to_lon]], float),
+        )
+        points = find_path(
+            self.segments, self.hierarchy, self.doors, NO_LABELS, scratch, np.zeros(2, SPOT), ends
+        )
         path: list[list[float]] = (points[:, ::-1] / PER_DEGREE).tolist()
         return path
 
-    def _parts(self) -> tuple[Segments, Hierarchy, Doors, Int32s]:
-        return self.segments, self.hierarchy, self.doors, _scratch.for_nodes(len(self.segments.points))
+    @cached_property
+    def _labels(self) -> Labels:
+        """They are as large as the rest of a map, and take only seconds to make, so they are not stored."""
+        return labels_of(self.hierarchy.starts, self.hierarchy.heads, self.hierarchy.costs)
 
 
 def _none(dtype: type[np.generic], *columns: int) -> np.ndarray:

@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wellworn.core.arrays import Floats, Ints, Mask
+from wellworn.core.arrays import Floats, Ints
 from wellworn.core.compiled_geo import point_on_sphere
 from wellworn.core.compiling import compiled
 from wellworn.geo import EARTH_RADIUS_M
@@ -18,9 +19,8 @@ from wellworn.maps.walking.costs import (
     metres_and_seconds,
     widened,
 )
-from wellworn.maps.walking.hierarchy import NO_NODE, Hierarchy, climb, forget, sweep, way_down
+from wellworn.maps.walking.hierarchy import NO_NODE, Hierarchy, climb, forget, sweep_down, sweep_up, way_down
 from wellworn.maps.walking.joining import (
-    METRES_PER_UNIT,
     OFF_NETWORK,
     PER_DEGREE,
     Int32s,
@@ -30,13 +30,19 @@ from wellworn.maps.walking.joining import (
     key_of,
     nearest_way,
 )
+from wellworn.maps.walking.labels import Labels
 
 DETOUR = 1.3  # a walk's usual length, in straight lines
 
-# A spot as it is joined: its door, its segment, and the cost of reaching that, and each of its ends.
-_LAT, _LON, _SEGMENT, _TO_WAY, _TO_END = range(5)
-# A search begins with a box around its spots, this much wider, and shares of their greatest distance.
-_MARGIN_M, _MARGIN_OF_ONE, _MARGIN_OF_MANY = 150.0, 0.55, 0.75
+# A spot as it is joined: its door, its segment with both ends, and the costs of reaching those.
+SPOT = np.dtype(
+    [
+        *((axis, np.float64) for axis in "xyz"),
+        *((cost, np.int64) for cost in ("to_way", "to_first", "to_last")),
+        *((field, np.int32) for field in ("lat", "lon", "segment", "first", "last", "is_joined")),
+    ]
+)
+Spots = NDArray[np.void]
 
 
 class Doors(NamedTuple):
@@ -47,181 +53,149 @@ class Doors(NamedTuple):
 
 
 @compiled(nogil=True, error_model="numpy")
-def _join(segments: Segments, doors: Doors, spots: Floats) -> tuple[Ints, Floats]:
-    """A row for each spot, and its door as a point in space."""
-    points, ends = segments.points, segments.ends
-    joins, in_space = np.zeros((spots.shape[1], _TO_END + 2), np.int64), np.empty((spots.shape[1], 3))
-    for spot in range(len(joins)):
-        lat, lon = round(spots[0, spot] * PER_DEGREE), round(spots[1, spot] * PER_DEGREE)
-        known = np.searchsorted(doors.keys, key_of(lat, lon))
-        if known < len(doors.keys) and doors.keys[known] == key_of(lat, lon):
-            lat, lon, segment = (
-                widened(doors.joins[known, 0]),
-                widened(doors.joins[known, 1]),
-                doors.joins[known, 2],
-            )
-        else:
-            segment = nearest_way(segments, lat, lon)[0] if len(segments.ends) else OFF_NETWORK
-        joins[spot, _LAT], joins[spot, _LON], joins[spot, _SEGMENT] = lat, lon, segment
-        in_space[spot, 0], in_space[spot, 1], in_space[spot, 2] = point_on_sphere(
-            math.radians(lat / PER_DEGREE), math.radians(lon / PER_DEGREE), EARTH_RADIUS_M
-        )
-        if segment != OFF_NETWORK:
-            share, away_m, length_m = foot_on(points, ends, segment, lat, lon, east_scale(lat))
-            joins[spot, _TO_WAY] = to_way = cost_of(away_m, away_m / WALKING_M_PER_S)
-            for side, part in enumerate((share, 1 - share)):
-                along = cost_of(part * length_m, part * segments.seconds[segment])
-                joins[spot, _TO_END + side] = to_way + along
-    return joins, in_space
+def _join(segments: Segments, doors: Doors, spot: np.void, degrees_north: float, degrees_east: float) -> None:
+    lat, lon = round(degrees_north * PER_DEGREE), round(degrees_east * PER_DEGREE)
+    known = np.searchsorted(doors.keys, key_of(lat, lon))
+    if known < len(doors.keys) and doors.keys[known] == key_of(lat, lon):
+        lat, lon = widened(doors.joins[known, 0]), widened(doors.joins[known, 1])
+        segment = widened(doors.joins[known, 2])
+    else:
+        segment = nearest_way(segments, lat, lon)[0] if len(segments.ends) else OFF_NETWORK
+    spot["lat"], spot["lon"], spot["segment"], spot["is_joined"] = lat, lon, segment, True
+    spot["x"], spot["y"], spot["z"] = point_on_sphere(
+        math.radians(lat / PER_DEGREE), math.radians(lon / PER_DEGREE), EARTH_RADIUS_M
+    )
+    spot["first"] = spot["last"] = NO_NODE
+    if segment != OFF_NETWORK:
+        share, away_m, length_m = foot_on(segments.points, segments.ends, segment, lat, lon, east_scale(lat))
+        seconds, to_way = segments.seconds[segment], cost_of(away_m, away_m / WALKING_M_PER_S)
+        spot["first"], spot["last"] = segments.ends[segment, 0], segments.ends[segment, 1]
+        spot["to_way"], spot["to_first"] = to_way, to_way + cost_of(share * length_m, share * seconds)
+        spot["to_last"] = to_way + cost_of((1 - share) * length_m, (1 - share) * seconds)
 
 
-@compiled(nogil=True)
-def _straight_m(in_space: Floats, sources: int) -> Floats:
-    """From each of the first spots to all of them."""
-    metres = np.empty((sources, len(in_space)))
-    for a in range(sources):
-        for b in range(len(in_space)):
-            squared = 0.0
-            for axis in range(3):
-                squared += (in_space[a, axis] - in_space[b, axis]) ** 2
-            metres[a, b] = 2 * EARTH_RADIUS_M * math.asin(min(math.sqrt(squared) / (2 * EARTH_RADIUS_M), 1.0))
-    return metres
+@compiled(forceinline=True, error_model="numpy")
+def _straight_m(a: np.void, b: np.void) -> float:
+    chord_m = math.sqrt((a["x"] - b["x"]) ** 2 + (a["y"] - b["y"]) ** 2 + (a["z"] - b["z"]) ** 2)
+    return 2 * EARTH_RADIUS_M * math.asin(min(chord_m / (2 * EARTH_RADIUS_M), 1.0))
 
 
-@compiled(nogil=True)
-def _direct_cost(joins: Ints, a: int, b: int, straight_m: float) -> tuple[int, bool]:
+@compiled(forceinline=True, error_model="numpy")
+def _direct_cost(a: np.void, b: np.void, straight_m: float) -> tuple[int, bool]:
     """Of a walk that passes no node, and whether it is straight: when that is less than reaching the ways."""
-    to_ways = joins[a, _TO_WAY] + joins[b, _TO_WAY]
+    to_ways = a["to_way"] + b["to_way"]
     if straight_m <= metres_and_seconds(to_ways)[0]:
         return cost_of(straight_m, straight_m / WALKING_M_PER_S), True
-    if joins[a, _SEGMENT] != joins[b, _SEGMENT]:
+    if a["segment"] != b["segment"]:
         return UNREACHED, False
-    along_a, along_b = joins[a, _TO_END] - joins[a, _TO_WAY], joins[b, _TO_END] - joins[b, _TO_WAY]
-    return to_ways + abs(along_a - along_b), False
+    return to_ways + abs(a["to_first"] - a["to_way"] - b["to_first"] + b["to_way"]), False
 
 
 @compiled(nogil=True)
-def _box_around(joins: Ints, margin_m: float) -> tuple[Ints, Floats]:
-    """Its south, north, west and east, and the least time from each spot to its edge."""
-    south = north = joins[0, _LAT]
-    west = east = joins[0, _LON]
-    for spot in range(len(joins)):
-        south, north = min(south, joins[spot, _LAT]), max(north, joins[spot, _LAT])
-        west, east = min(west, joins[spot, _LON]), max(east, joins[spot, _LON])
-    rise = int(margin_m / METRES_PER_UNIT)
-    scale = east_scale(max(north, -south) + rise)
-    box = np.array([south - rise, north + rise, west - int(rise / scale), east + int(rise / scale)])
-    to_edge_s = np.empty(len(joins))
-    for spot in range(len(joins)):
-        lat, lon = joins[spot, _LAT], joins[spot, _LON]
-        units = min(lat - box[0], box[1] - lat, scale * min(lon - box[2], box[3] - lon))
-        to_edge_s[spot] = units * METRES_PER_UNIT / WALKING_M_PER_S
-    return box, to_edge_s
+def _ends_of(spots: Spots) -> Ints:
+    ends = np.empty(2 * len(spots), np.int64)
+    for number, spot in enumerate(spots):
+        ends[2 * number], ends[2 * number + 1] = spot["first"], spot["last"]
+    return ends
 
 
 @compiled(nogil=True)
-def _sweep_up(
-    segments: Segments, hierarchy: Hierarchy, scratch: Int32s, joins: Ints, sources: int, box: Ints
-) -> tuple[Ints, Ints]:
-    """Costs from the first spots to the nodes above them, and that table's rows for every spot's two ends."""
-    places = np.full(2 * len(joins), NO_NODE)
-    for end in range(len(places)):
-        if joins[end // 2, _SEGMENT] != OFF_NETWORK:
-            places[end] = segments.ends[joins[end // 2, _SEGMENT], end % 2]
-    above_sources = climb(hierarchy, segments.points, box, places[: 2 * sources], scratch, widened(0))
-    count = climb(hierarchy, segments.points, box, places[2 * sources :], scratch, above_sources)
-    costs = np.full((count + 1, sources), UNREACHED)
-    for end in range(2 * sources):
-        if places[end]:
-            costs[places[end], end // 2] = joins[end // 2, _TO_END + end % 2]
-    sweep(hierarchy, scratch, costs, above_sources, True)
-    return costs, places
+def _costs_up(
+    hierarchy: Hierarchy, labels: Labels, scratch: Ints, spot: np.void, places: Ints, count: int
+) -> Ints:
+    """From a spot whose ends have these places, to the `count` that are listed."""
+    costs = np.full(count + 1, UNREACHED)
+    if places[0]:
+        costs[places[0]], costs[places[1]] = spot["to_first"], spot["to_last"]
+    sweep_up(hierarchy, labels, scratch, costs)
+    return costs
 
 
-@compiled(nogil=True)
-def _quickest(
-    segments: Segments, hierarchy: Hierarchy, scratch: Int32s, joins: Ints, straight_m: Floats
-) -> tuple[Ints, Ints]:
-    """The costs from each of the first spots to all of them, and a box that holds those walks.
-
-    The box grows until leaving it would take longer than any walk found within it.
-    """
-    sources, quickest = len(straight_m), np.full(straight_m.shape, UNREACHED)
-    margin_m = _MARGIN_M + (_MARGIN_OF_ONE if sources == 1 else _MARGIN_OF_MANY) * straight_m.max()
-    while True:
-        box, to_edge_s = _box_around(joins, margin_m)
-        costs, places = _sweep_up(segments, hierarchy, scratch, joins, sources, box)
-        sweep(hierarchy, scratch, costs, len(costs) - 1, False)
-        forget(scratch, len(costs) - 1)
-        is_proven = True
-        for a in range(sources):
-            for b in range(len(joins)):
-                if joins[a, _SEGMENT] != OFF_NETWORK and joins[b, _SEGMENT] != OFF_NETWORK:
-                    cost = _direct_cost(joins, a, b, straight_m[a, b])[0]
-                    for side in range(2):
-                        cost = min(cost, costs[places[2 * b + side], a] + joins[b, _TO_END + side])
-                    quickest[a, b] = cost
-                    is_proven &= (
-                        min(metres_and_seconds(cost)[1], LONGEST_WALK_S) <= to_edge_s[a] + to_edge_s[b]
-                    )
-        if is_proven:
-            return quickest, box
-        margin_m *= 2.5
-
-
-@compiled(nogil=True)
+@compiled(nogil=True, error_model="numpy")
 def find_walks(
-    segments: Segments, hierarchy: Hierarchy, doors: Doors, scratch: Int32s, spots: Floats, sources: int
-) -> tuple[Ints, Ints, Mask]:
-    """From each of the first spots to all of them."""
-    joins, in_space = _join(segments, doors, spots)
-    straight_m = _straight_m(in_space, sources)
-    metres, seconds = np.empty(straight_m.shape, np.int64), np.empty(straight_m.shape, np.int64)
-    estimated = np.zeros(straight_m.shape, np.bool_)
-    costs = _quickest(segments, hierarchy, scratch, joins, straight_m)[0] if sources else metres
-    for a in range(sources):
-        for b in range(len(joins)):
-            if costs[a, b] <= LONGEST_COST:
-                metres[a, b], seconds[a, b] = metres_and_seconds(costs[a, b])
-                continue
-            are_joined = joins[a, _SEGMENT] != OFF_NETWORK and joins[b, _SEGMENT] != OFF_NETWORK
-            metres[a, b], estimated[a, b] = int(DETOUR * straight_m[a, b]), a != b
-            seconds[a, b] = max(
-                math.ceil(DETOUR * straight_m[a, b] / WALKING_M_PER_S), LONGEST_WALK_S * are_joined
-            )
-    return metres, seconds, estimated
+    segments: Segments,
+    hierarchy: Hierarchy,
+    doors: Doors,
+    labels: Labels,
+    scratch: Ints,
+    lat: Floats,
+    lon: Floats,
+    known: Spots,
+    rows: Ints,
+    last_lat: float,
+    last_lon: float,
+    sources: int,
+) -> Ints:
+    """The spots are those of the `rows` and one more. From each of the last few to all before it.
+
+    Gives metres, seconds, and whether they are estimated. Spots are joined once, and kept in `known`.
+    """
+    spots = np.zeros(len(rows) + 1, SPOT)
+    for number, row in enumerate(rows):
+        if not known[row]["is_joined"]:
+            _join(segments, doors, known[row], lat[row], lon[row])
+        spots[number] = known[row]
+    _join(segments, doors, spots[len(rows)], last_lat, last_lon)
+    walks, places = np.zeros((3, sources, len(spots)), np.int64), _ends_of(spots)
+    listed = count = widened(0)
+    for source in range(sources):
+        last = len(spots) - sources + source
+        count, listed = climb(hierarchy, labels, scratch, places[listed : 2 * last + 2], count), 2 * last + 2
+        costs = _costs_up(hierarchy, labels, scratch, spots[last], places[2 * last :], count)
+        sweep_down(hierarchy, labels, scratch, costs)
+        for goal in range(last):
+            a, b = spots[last], spots[goal]
+            straight_m, are_joined = _straight_m(a, b), min(a["segment"], b["segment"]) != OFF_NETWORK
+            cost = min(costs[places[2 * goal]] + b["to_first"], costs[places[2 * goal + 1]] + b["to_last"])
+            cost = min(cost, _direct_cost(a, b, straight_m)[0])
+            if are_joined and cost <= LONGEST_COST:
+                walks[0, source, goal], walks[1, source, goal] = metres_and_seconds(cost)
+            else:
+                seconds = max(math.ceil(DETOUR * straight_m / WALKING_M_PER_S), LONGEST_WALK_S * are_joined)
+                walks[0, source, goal], walks[1, source, goal] = int(DETOUR * straight_m), seconds
+                walks[2, source, goal] = True
+    forget(scratch, count)
+    return walks
 
 
 @compiled(nogil=True)
-def find_path(segments: Segments, hierarchy: Hierarchy, doors: Doors, scratch: Int32s, spots: Floats) -> Ints:
-    joins, in_space = _join(segments, doors, spots)
-    straight_m = _straight_m(in_space, len(joins) - 1)
-    quickest, box = _quickest(segments, hierarchy, scratch, joins, straight_m)
-    direct, is_straight = _direct_cost(joins, 0, 1, straight_m[0, 1])
-    points = [(joins[0, _LAT], joins[0, _LON])]
-    if quickest[0, 1] <= LONGEST_COST and not is_straight:
-        points.append(_foot(segments, joins[0]))
-        if quickest[0, 1] < direct:
-            costs = _sweep_up(segments, hierarchy, scratch, joins, len(joins), box)[0]
-            forget(scratch, len(costs) - 1)
-            top = 0
-            while costs[top, 0] + costs[top, 1] != quickest[0, 1]:
-                top += 1
-            back = way_down(hierarchy, scratch, costs[:, 0], top)
-            for node in back[::-1] + way_down(hierarchy, scratch, costs[:, 1], top)[1:]:
+def find_path(
+    segments: Segments,
+    hierarchy: Hierarchy,
+    doors: Doors,
+    no_labels: Labels,
+    scratch: Ints,
+    spots: Spots,
+    ends: Floats,
+) -> Ints:
+    """Between two positions. Labels know no ways, so it climbs to the very top from both."""
+    a, b = spots[0], spots[1]
+    for number, spot in enumerate(spots):
+        _join(segments, doors, spot, ends[number, 0], ends[number, 1])
+    places = _ends_of(spots)
+    count = climb(hierarchy, no_labels, scratch, places, widened(0))
+    there = _costs_up(hierarchy, no_labels, scratch, a, places, count)
+    back = _costs_up(hierarchy, no_labels, scratch, b, places[2:], count)
+    forget(scratch, count)
+    top, (direct, is_straight) = 0, _direct_cost(a, b, _straight_m(a, b))
+    for place in range(count + 1):
+        top = place if there[place] + back[place] < there[top] + back[top] else top
+    points, quickest = [(widened(a["lat"]), widened(a["lon"]))], min(there[top] + back[top], direct)
+    if min(a["segment"], b["segment"]) != OFF_NETWORK and quickest <= LONGEST_COST and not is_straight:
+        points.append(_foot(segments, a))
+        if quickest < direct:
+            for node in (
+                way_down(hierarchy, scratch, there, top)[::-1] + way_down(hierarchy, scratch, back, top)[1:]
+            ):
                 points.append((widened(segments.points[node, 0]), widened(segments.points[node, 1])))
-        points.append(_foot(segments, joins[1]))
-    points.append((joins[1, _LAT], joins[1, _LON]))
+        points.append(_foot(segments, b))
+    points.append((widened(b["lat"]), widened(b["lon"])))
     return np.array(points)
 
 
 @compiled(nogil=True)
-def _foot(segments: Segments, join: Ints) -> tuple[int, int]:
-    share = foot_on(
-        segments.points, segments.ends, join[_SEGMENT], join[_LAT], join[_LON], east_scale(join[_LAT])
-    )[0]
-    a, b = (
-        segments.points[segments.ends[join[_SEGMENT], 0]],
-        segments.points[segments.ends[join[_SEGMENT], 1]],
-    )
+def _foot(segments: Segments, spot: np.void) -> tuple[int, int]:
+    lat, lon = widened(spot["lat"]), widened(spot["lon"])
+    share = foot_on(segments.points, segments.ends, widened(spot["segment"]), lat, lon, east_scale(lat))[0]
+    a, b = segments.points[spot["first"]], segments.points[spot["last"]]
     return round((1 - share) * a[0] + share * b[0]), round((1 - share) * a[1] + share * b[1])
