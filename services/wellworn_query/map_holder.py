@@ -8,6 +8,7 @@ import structlog
 from wellworn.adapters.redis.maps import MapEntry, Maps
 from wellworn.core.packing import pack
 from wellworn.errors import InvalidInput, Unavailable
+from wellworn.finding.source import Source
 from wellworn.geo import Area
 from wellworn.maps.city_map import CityMap, unpack_map
 from wellworn.maps.overlaps import replaces, superseded, with_earlier_ids
@@ -23,6 +24,7 @@ class MapHolder:
         self._maps, self.max_bytes = maps, max_bytes
         self.entries: list[MapEntry] = []  # the last to be loaded comes first
         self.maps: list[CityMap] = []  # parallel to them
+        self.sources: dict[str, Source] = {}  # by the version of their map
         self.version = ""  # differs for other maps, and is the same in every process
         self._seen: frozenset[str] = frozenset()
         self._refreshing, self._loading = asyncio.Lock(), asyncio.Lock()
@@ -46,7 +48,7 @@ class MapHolder:
         await keep_refreshing(self.refresh)
 
     async def refresh(self) -> None:
-        """The maps so far are served until all new ones are open."""
+        """The maps so far are served until all new ones are open and indexed."""
         async with self._refreshing:
             if await self._maps.versions() != self._seen:
                 await self._take_up({})
@@ -96,11 +98,14 @@ class MapHolder:
     async def _take_up(self, at_hand: dict[str, CityMap]) -> None:
         at_hand |= {entry.version: each for entry, each in zip(self.entries, self.maps, strict=True)}
         listed = await self._maps.listed()
-        entries, maps = [], []
+        entries, maps, sources = [], [], {}
         for entry in listed:
             try:
                 held = at_hand.get(entry.version)
-                maps.append(entry.apply_to(held) if held else await self._maps.open(entry))
+                opened = entry.apply_to(held) if held else await self._maps.open(entry)
+                indexed = self.sources.get(entry.version) or await asyncio.to_thread(Source.prepared, opened)
+                sources[entry.version] = indexed
+                maps.append(opened)
                 entries.append(entry)
             except Unavailable:
                 raise
@@ -109,6 +114,7 @@ class MapHolder:
                     "cannot read a stored map; unload it and load its extract again", map=entry.name
                 )
         self.entries, self.maps, self._seen = entries, maps, frozenset(entry.version for entry in listed)
+        self.sources = sources
         self.version = f"{sum(int(entry.version, 16) for entry in entries):x}" if entries else ""
 
 

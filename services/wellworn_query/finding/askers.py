@@ -94,7 +94,7 @@ async def latest_fix(context: Context, account: Account) -> LatestFix | None:
 
 
 def finest(found: Found, parameter: str) -> Found:
-    if found.facts.level != FINEST:
+    if found.card.level != FINEST:
         raise InvalidInput(
             f"{parameter}: {found.id!r} is a whole region; name a place in it, from /v1/places"
         )

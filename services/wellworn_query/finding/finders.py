@@ -21,6 +21,8 @@ from wellworn_query.model_holder import ModelHolder
 
 _LOOK_EVERY_S = 0.25
 
+_Maps = list[tuple[CityMap, Source]]
+
 
 class Finders:
     """An edit shows with the next model, in mapped places as in the others."""
@@ -29,7 +31,6 @@ class Finders:
         self._models, self._maps, self._catalogs = models, maps, catalogs
         self._finder, self._maps_version = Finder(models.world), ""
         self._edits: tuple[PlaceEdit, ...] | None = None
-        self._sources: dict[str, Source] = {}  # by the version of their map
         self._changing = asyncio.Lock()
         self._next: tuple[Finder, str] | None = None  # for a model that is about to be served, and its maps
         self.rehearsals, models.prepare = Rehearsals(), self._prepare
@@ -41,12 +42,12 @@ class Finders:
         return self._finder
 
     async def follow(self) -> None:
-        """So that no request waits for a map's indexes or hours, and a replaced model is freed."""
+        """So that no request waits for a map's hours, and a replaced model is freed."""
         while True:
             with suppress(Unavailable):
                 await self.current()
             self.rehearsals.forget_old()
-            for source in list(self._sources.values()):
+            for source in list(self._maps.sources.values()):
                 for ahead_s in (0, HOUR_S):
                     await source.prepare_day(int(time.time()) + ahead_s)
             await asyncio.sleep(_LOOK_EVERY_S)
@@ -65,24 +66,22 @@ class Finders:
             return
         maps = self._city_maps()
         if version != self._maps_version:
-            known = self._sources
-            self._sources = {
-                key: known.get(key) or await asyncio.to_thread(_indexed, each) for key, each in maps.items()
-            }
             explainer = (
-                await asyncio.to_thread(lambda: Explainer(Things(list(maps.values())))) if maps else None
+                await asyncio.to_thread(lambda: Explainer(Things([each for each, _ in maps])))
+                if maps
+                else None
             )
         if self._next and self._next[0].world is world and self._next[1] == version:
             (self._finder, self._maps_version), self._next = self._next, None
         else:
             self._finder, self._maps_version = await self._finder_of(world, maps, explainer), version
 
-    def _city_maps(self) -> dict[str, CityMap]:
-        return {entry.version: each for entry, each in zip(self._maps.entries, self._maps.maps, strict=True)}
+    def _city_maps(self) -> _Maps:
+        return list(zip(self._maps.maps, self._maps.sources.values(), strict=True))
 
-    async def _finder_of(self, world: World, maps: dict[str, CityMap], explainer: Explainer | None) -> Finder:
+    async def _finder_of(self, world: World, maps: _Maps, explainer: Explainer | None) -> Finder:
         edits = await self._read_edits() if maps else ()
-        edited = [await _edited(each, self._sources[key], edits, world) for key, each in maps.items()]
+        edited = [await _edited(*each, edits, world) for each in maps]
         return Finder(world, edited, explainer)
 
     async def _read_edits(self) -> tuple[PlaceEdit, ...]:
@@ -92,12 +91,6 @@ class Finders:
             if self._edits is None:
                 raise
         return self._edits
-
-
-def _indexed(city_map: CityMap) -> Source:
-    source = Source.of_map(city_map.places)
-    source.tree  # noqa: B018
-    return source
 
 
 async def _edited(

@@ -12,13 +12,13 @@ from wellworn.errors import InvalidInput
 from wellworn.finding.asker import Asker
 from wellworn.finding.finder import Finder
 from wellworn.finding.found import Found
-from wellworn.finding.lists import add_short_walks
+from wellworn.finding.lists.walks import add_walks
 from wellworn.finding.wanted import Position, Wanted
 from wellworn.geo import Area, Circle
 from wellworn_query.dependencies import Limit, Where, context_of, link_to
 from wellworn_query.finding.askers import MAX_IDS, split_ids
 from wellworn_query.finding.languages import Language, languages_of
-from wellworn_query.finding.place_features import credit_for, encoded_features, in_languages
+from wellworn_query.finding.place_features import credit_for, features_of, in_languages
 from wellworn_query.geojson import CollectionOf, Point
 
 MAX_OFFSET = 10_000
@@ -107,11 +107,11 @@ def page_of(
     shown, position = found[asked.offset : end], wanted.position
     context_of(request).finders.rehearsals.note_shown(shown)
     if position and finder.maps:
-        add_short_walks(finder, position, shown)
+        add_walks(finder, position, shown)
     if asker.unknown:
         members["unknown_places"] = asker.unknown
     at = wanted.at if wanted.open_at is None else wanted.open_at
-    features = encoded_features(shown, languages_of(request, asked.lang), at, position, asker.tastes.saved)
+    features = features_of(shown, languages_of(request, asked.lang), at, position, asker.tastes.saved)
     if finder.maps:
         members |= credit_for(finder, shown)
     if len(found) > end and end <= MAX_OFFSET:

@@ -96,7 +96,7 @@ def in_space(lat: float, lon: float) -> tuple[float, float, float]:
 
 
 def closeness(apart_m: float, halving_m: float) -> float:
-    ratio = apart_m / halving_m
+    ratio = apart_m * (1 / halving_m)  # a compiled loop then divides only once
     return 1 / (1 + ratio * math.sqrt(ratio))
 
 
@@ -104,28 +104,27 @@ _closeness = compiled(error_model="numpy")(closeness)
 
 
 @compiled(forceinline=True, error_model="numpy")
-def gap_m(point: np.void, terms: Terms) -> float:
-    """From the position to the edge of a place, or of anything with the same four fields."""
-    x, y, z = point["x"] - terms.x, point["y"] - terms.y, point["z"] - terms.z
-    return float(max(math.sqrt(x * x + y * y + z * z) - point["radius_m"], 0.0))
+def gap_m(place: np.void, terms: Terms) -> float:
+    """From the position to the edge of a place."""
+    x, y, z = place["x"] - terms.x, place["y"] - terms.y, place["z"] - terms.z
+    return float(max(math.sqrt(x * x + y * y + z * z) - place["radius_m"], 0.0))
 
 
 @compiled(forceinline=True, error_model="numpy")
-def closeness_of(point: np.void, terms: Terms) -> float:
-    return 1.0 if terms.halving_m == math.inf else _closeness(gap_m(point, terms), terms.halving_m)
+def closeness_at(apart_m: float, terms: Terms) -> float:
+    return 1.0 if terms.halving_m == math.inf else _closeness(apart_m, terms.halving_m)
 
 
-@compiled(forceinline=True)
-def is_within(point: np.void, terms: Terms, spare_m: float) -> bool:
-    """Of the sphere around the area."""
-    x, y, z = point["x"] - terms.area_x, point["y"] - terms.area_y, point["z"] - terms.area_z
-    return bool(x * x + y * y + z * z <= (terms.area_m + spare_m) ** 2)
+@compiled(forceinline=True, error_model="numpy")
+def closeness_of(place: np.void, terms: Terms) -> float:
+    return closeness_at(gap_m(place, terms), terms)
 
 
 @compiled(forceinline=True)
 def is_wanted(place: np.void, row: int, weights: Floats, without: Ints, terms: Terms) -> bool:
     """Hours aside. `weights` is by category, and `without` ascends."""
-    if not is_within(place, terms, 0.0):
+    x, y, z = place["x"] - terms.area_x, place["y"] - terms.area_y, place["z"] - terms.area_z
+    if x * x + y * y + z * z > terms.area_m * terms.area_m:
         return False
     past_west, before_east = place["lon"] >= terms.west, place["lon"] <= terms.east
     in_width = past_west and before_east if terms.west <= terms.east else past_west or before_east
@@ -169,13 +168,12 @@ def steps_open(place: np.void, table: Ints, day_start: int) -> int:
 
 
 @compiled(forceinline=True, error_model="numpy")
-def most_by_hours(sphere: np.void, steps: int, terms: Terms) -> float:
-    """That `by_hours` can give any place in a sphere, whose places are open in these half hours."""
-    now_s, nearest_m = terms.at % DAY_S, gap_m(sphere, terms)
+def steps_of_arrival(nearest_m: float, farthest_m: float, terms: Terms) -> tuple[int, float]:
+    """At places that far off. And the most that `by_hours` gives one that is open in none of them."""
+    now_s = terms.at % DAY_S
     if terms.opening == _NOT_CLOSED:
-        return 1.0 if steps & _steps_between(now_s - HOUR_S, now_s) or now_s < HOUR_S else _LIKELY_CLOSED
-    first_s, last_s = _soonest_s(nearest_m, terms), _soonest_s(nearest_m + 2 * sphere["radius_m"], terms)
-    return 1.0 if steps & _steps_between(now_s + first_s, now_s + last_s) else 0.0
+        return _steps_between(now_s - HOUR_S, now_s), 1.0 if now_s < HOUR_S else _LIKELY_CLOSED
+    return _steps_between(now_s + _soonest_s(nearest_m, terms), now_s + _soonest_s(farthest_m, terms)), 0.0
 
 
 @compiled(forceinline=True, error_model="numpy")

@@ -2,27 +2,14 @@
 
 import msgspec
 
+from wellworn.finding.cards import Card
 from wellworn.finding.filters import NO_LIMIT_S
-from wellworn.finding.source import Row, Source
-from wellworn.maps.details import Description, Mark
+from wellworn.finding.source import Source
+from wellworn.maps.details import Description
+from wellworn.maps.hours import Locality
 from wellworn.maps.kinds import Kind
 from wellworn.mining.atlas import Atlas
-from wellworn.mining.queries import by_visitors
 from wellworn.model import Model
-
-_BY_MARK = {
-    Mark.RANKED: "Listed in this guide's catalog",
-    Mark.WORLD_HERITAGE: "On the World Heritage List",
-    Mark.ATTRACTION | Mark.WIKIPEDIA: "An attraction with its own Wikipedia article",
-    Mark.HERITAGE | Mark.WIKIPEDIA: "A heritage site with its own Wikipedia article",
-    Mark.WIKIPEDIA: "Has its own Wikipedia article",
-    Mark.HERITAGE: "A listed heritage site",
-    Mark.ATTRACTION: "Marked on the map as an attraction",
-}
-_BY_MARKS = [
-    next((text for wanted, text in _BY_MARK.items() if marks & wanted.value == wanted.value), None)
-    for marks in range(256)
-]
 
 
 class Found(msgspec.Struct, gc=False):
@@ -37,31 +24,35 @@ class Found(msgspec.Struct, gc=False):
 
     @property
     def reason(self) -> str:
-        return self.own_reason or standing_of(self.source, self.row)
+        return self.own_reason or self.card.standing
 
     @property
-    def facts(self) -> Row:
-        return self.source.row(self.row)
+    def card(self) -> Card:
+        return self.source.cards[self.row]
 
     @property
     def id(self) -> str:
-        return self.facts.id
+        return self.card.id
 
     @property
     def lat(self) -> float:
-        return self.facts.lat
+        return self.source.lat.item(self.row)
 
     @property
     def lon(self) -> float:
-        return self.facts.lon
+        return self.source.lon.item(self.row)
 
     @property
     def description(self) -> Description:
-        return self.facts.description
+        return self.card
 
     @property
     def opening_hours(self) -> str | None:
-        return self.facts.description.opening_hours
+        return self.card.opening_hours
+
+    @property
+    def locality(self) -> Locality:
+        return self.source.cards.hours[self.card.hours].locality
 
     @property
     def kind(self) -> Kind:
@@ -69,11 +60,11 @@ class Found(msgspec.Struct, gc=False):
 
     @property
     def visitors(self) -> int:
-        return self.facts.visitors
+        return self.card.visitors
 
     @property
     def is_mapped(self) -> bool:
-        return self.facts.is_mapped
+        return self.source.atlas is None or self.card.is_mapped
 
     @property
     def worth(self) -> float:
@@ -97,12 +88,3 @@ class Found(msgspec.Struct, gc=False):
     def busy_hours(self) -> list[int] | None:
         hours: list[int] = self.atlas.places.busy_hours[self.row].tolist() if self.atlas else []
         return hours if any(hours) else None
-
-
-def standing_of(source: Source, row: int) -> str:
-    """The reason that holds for anybody. Without visitors, it never speaks of a crowd."""
-    facts = source.row(row)
-    by_marks = _BY_MARKS[facts.description.marks]
-    if source.atlas and (facts.visitors or not by_marks):
-        return by_visitors(source.atlas.places, row)
-    return by_marks or "Found on the map"

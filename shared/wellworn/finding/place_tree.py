@@ -1,18 +1,9 @@
-"""The best places of an area or around a position, with variety, at a cost that follows the list's length.
-
-Each category has a tree of spheres, and a sphere knows the highest worth in it. Opening the most promising
-sphere first gives the places in order of score.
-"""
-
-import heapq
-from typing import NamedTuple, Self
+"""The best places of an area or around a position, with variety, from a `Forest` of their categories."""
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 
 from wellworn.core.arrays import Floats, Ints
 from wellworn.core.compiling import compiled
-from wellworn.core.groups import run_starts
 from wellworn.finding.filters import (
     Records,
     Terms,
@@ -20,100 +11,24 @@ from wellworn.finding.filters import (
     closeness_of,
     gap_m,
     is_wanted,
-    is_within,
-    most_by_hours,
+    steps_of_arrival,
     steps_open,
 )
+from wellworn.finding.forest import gaps_m, promise_of, sight_of
+from wellworn.finding.waiting import is_behind, pop, push, rounded
 from wellworn.maps.walking.costs import widened
 
-_AXES = ["x", "y", "z"]
-_NODE = np.dtype(
-    [
-        *((field, np.float64) for field in (*_AXES, "radius_m")),
-        ("worth", np.float32),
-        ("category", np.int32),
-        ("first", np.int32),  # of its children, or a leaf's row
-        ("children", np.int32),
-    ]
-)
-_CHILDREN = 6
 _MORE_OF_THE_SAME = 0.35  # a score is divided by 1, plus this for each earlier place of its family
-_UNCHECKED = -1
-
-
-class PlaceTree(NamedTuple):
-    nodes: Records
-    roots: Ints
-
-    @classmethod
-    def of(cls, places: Records, rows: Ints) -> Self:
-        rows = rows[
-            np.lexsort(
-                (_along_hilbert_curve(places["lat"][rows], places["lon"][rows]), places["category"][rows])
-            )
-        ]
-        level = np.zeros(len(rows), _NODE)
-        for field in (*_AXES, "radius_m", "worth", "category"):
-            level[field] = places[field][rows]
-        level["first"] = rows
-        levels, roots, count = [level[:0]], [rows[:0]], 0
-        leaves, sizes = level, np.ones(len(level), np.int64)  # so many lie under each node of the level
-        while len(level):
-            begins = run_starts(level["category"])
-            is_root = begins & np.append(begins[1:], True)
-            levels += [level[is_root], level := level[~is_root]]
-            roots.append(count + np.arange(len(levels[-2])))
-            count += len(levels[-2]) + len(level)
-            leaves = leaves[~is_root.repeat(sizes)]
-            level, sizes = _parents(level, count - len(level), leaves, sizes[~is_root])
-        return cls(np.concatenate(levels), np.concatenate(roots))
-
-
-@compiled(nogil=True)
-def _along_hilbert_curve(lat: Floats, lon: Floats) -> Ints:
-    """It makes no jumps, so places that follow one another on it fit in a small sphere."""
-    along, size = np.zeros(len(lat), np.int64), 1 << 26
-    for row in range(len(lat)):
-        x, y, half = int((lon[row] + 180) / 361 * size), int((lat[row] + 90) / 361 * size), size // 2
-        while half:
-            east, north = int(x & half > 0), int(y & half > 0)
-            along[row] += half * half * (3 * east ^ north)
-            if not north:
-                x, y = (size - 1 - y, size - 1 - x) if east else (y, x)
-            half //= 2
-    return along
-
-
-def _centres(records: Records) -> Floats:
-    return structured_to_unstructured(records[_AXES])
-
-
-def _parents(children: Records, first: int, leaves: Records, sizes: Ints) -> tuple[Records, Ints]:
-    """And their sizes. A sphere fits its leaves: one around its children would soon be twice as wide."""
-    if not len(children):
-        return children, sizes
-    number, category, points = np.arange(len(children)), children["category"], _centres(leaves)
-    starts = np.flatnonzero((number - category.searchsorted(category)) % _CHILDREN == 0)
-    counts, sizes = np.diff(starts, append=len(children)), np.add.reduceat(sizes, starts)
-    firsts = sizes.cumsum() - sizes
-    centres = (np.minimum.reduceat(points, firsts) + np.maximum.reduceat(points, firsts)) / 2
-    reach_m = np.linalg.norm(points - centres.repeat(sizes, axis=0), axis=1) + leaves["radius_m"]
-    parents = np.zeros(len(starts), _NODE)
-    parents["x"], parents["y"], parents["z"] = centres.T
-    parents["radius_m"] = np.maximum.reduceat(reach_m, firsts) + 0.01
-    parents["worth"] = np.maximum.reduceat(children["worth"], starts)
-    parents["category"], parents["first"], parents["children"] = category[starts], first + starts, counts
-    return parents, sizes
 
 
 @compiled(nogil=True)
 def steps_open_in(nodes: Records, places: Records, table: Ints, day_start: int) -> Ints:
     """For each node, the half hours in which any of its places is open, so that a night is quick too."""
     steps = np.zeros(len(nodes), np.int64)
-    for number, node in enumerate(nodes):  # children come before their parents
+    for number, node in enumerate(nodes):
         for child in range(node["first"], node["first"] + node["children"]):
             steps[number] |= steps[child]
-        if not node["children"]:
+        if node["worth"] and not node["children"]:
             steps[number] = steps_open(places[node["first"]], table, day_start)
     return steps
 
@@ -126,47 +41,46 @@ def best_in_tree(
     table: Ints,
     terms: Terms,
     nodes: Records,
-    roots: Ints,
+    plane: Floats,
+    queue: Ints,
     steps: Ints,
     family: Ints,
     limit: int,
 ) -> list[tuple[int, float, int, float]]:
-    """Rows, scores, longest ways and gaps, best first. Family 0 has no variety.
+    """Rows, scores, longest ways and gaps, best first. The groups are categories; family 0 has no variety.
 
-    An entry of the heap is a bound on the scores in a node, negated; the node; the divisor that the bound
-    was given for variety; and for a place whose hours have been checked, its longest way.
+    A node waits with a promise. If its score is behind another's once it is worked out, it waits again.
     """
-    heap, found = [(0.0, 0, 1.0, _UNCHECKED)][:0], [(0, 0.0, 0, 0.0)][:0]
-    divisors = np.ones(family.max() + 1)
-    for root in roots:
-        node = nodes[root]
-        if weights[node["category"]] and is_within(node, terms, node["radius_m"]):
-            bound = node["worth"] * weights[node["category"]] * closeness_of(node, terms)
-            heap.append((-bound, root, 1.0, _UNCHECKED))
-    heapq.heapify(heap)
-    while heap and len(found) < limit:
-        negated, number, divisor, longest_s = heapq.heappop(heap)
+    found, divisors, sight = [(0, 0.0, 0, 0.0)][:0], np.ones(len(family) + 1), sight_of(plane, terms)
+    queue[0] = 0
+    for category, weight in enumerate(weights):
+        root = len(nodes) - len(weights) + category
+        if weight * nodes[root]["worth"]:
+            push(queue, nodes[root]["worth"] * weight, root)
+    while queue[0] and len(found) < limit:
+        number = pop(queue)
         node = nodes[number]
-        row, kin = widened(node["first"]), family[node["category"]]
-        if divisor != divisors[kin]:
-            heapq.heappush(heap, (negated * divisor / divisors[kin], number, divisors[kin], longest_s))
+        first, kin = widened(node["first"]), family[node["group"]]
+        weight, score, longest_s, arrivals, if_closed = weights[node["group"]] / divisors[kin], 0.0, 0, 0, 1.0
+        if node["children"]:
+            score = promise_of(node, sight, terms) * weight
+            if terms.opening:
+                arrivals, if_closed = steps_of_arrival(*gaps_m(node, sight), terms)
+                score *= 1.0 if steps[number] & arrivals else if_closed
+        elif is_wanted(places[first], first, weights, without, terms):
+            share, longest_s = by_hours(places[first], table, terms)
+            score = node["worth"] * closeness_of(places[first], terms) * weight * share
+        if not score:
+            continue
+        if is_behind(queue, score, number):
+            push(queue, score, number)
         elif node["children"]:
-            weight = weights[node["category"]] / divisor
-            for child in range(row, row + widened(node["children"])):
-                below = nodes[child]
-                if is_within(below, terms, below["radius_m"]):
-                    bound = below["worth"] * weight * closeness_of(below, terms)
-                    if terms.opening and below["children"]:
-                        bound *= most_by_hours(below, steps[child], terms)
-                    if bound:
-                        heapq.heappush(heap, (-bound, child, divisor, _UNCHECKED))
-        elif longest_s != _UNCHECKED or is_wanted(places[row], row, weights, without, terms):
-            share = 1.0
-            if longest_s == _UNCHECKED:
-                share, longest_s = by_hours(places[row], table, terms)
-            if share == 1:
-                found.append((row, -negated, longest_s, gap_m(node, terms)))
-                divisors[kin] += _MORE_OF_THE_SAME * (kin > 0)
-            elif share:
-                heapq.heappush(heap, (negated * share, number, divisor, longest_s))
+            for child in range(first, first + node["children"]):
+                share = 1.0 if terms.opening and steps[child] & arrivals else if_closed
+                score = promise_of(nodes[child], sight, terms) * weight * share if share else 0.0
+                if score:
+                    push(queue, score, child)
+        else:
+            found.append((first, rounded(score), longest_s, gap_m(places[first], terms)))
+            divisors[kin] += _MORE_OF_THE_SAME * (kin > 0)
     return found

@@ -1,7 +1,6 @@
 """One question's filters, put to one source at a time."""
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -17,21 +16,22 @@ from wellworn.finding.filters import (
     weighed,
 )
 from wellworn.finding.found import Found
-from wellworn.finding.matches import best_matches
 from wellworn.finding.place_tree import best_in_tree
+from wellworn.finding.search.fits import shorter_queries
+from wellworn.finding.search.matches import best_matches
 from wellworn.finding.source import Source
 from wellworn.finding.tastes import NO_TASTES, Tastes
 from wellworn.finding.wanted import Opening, Position, Wanted
 from wellworn.maps.city_map import MappedPlaces, Thing
 from wellworn.maps.details import Description
-from wellworn.maps.search import Query, query_of, shorter_queries
+from wellworn.maps.search import Query, query_of
 
 _Arguments = tuple[Records, Floats, Ints, Ints, Terms]
 _NO_ROWS, _NO_TABLE = np.empty(0, np.int64), np.empty((0, 0), np.int64)
 
 
 class Screen:
-    __slots__ = ("_at", "_by_source", "_by_taste", "_new_only", "_opening", "_tastes", "_wanted", "_way")
+    __slots__ = ("_by_source", "_by_taste", "_new_only", "_tastes", "_wanted", "_way", "at", "opening")
 
     def __init__(
         self,
@@ -46,8 +46,8 @@ class Screen:
     ) -> None:
         """Scores halve at `halving_m` from the `start`, which is also where the way to a place begins."""
         self._wanted, self._tastes, self._by_taste, self._new_only = wanted, tastes, by_taste, new_only
-        self._opening = opening if wanted.open_at is None else Opening.NOT_CLOSED
-        self._at = wanted.at if wanted.open_at is None else wanted.open_at
+        self.opening = opening if wanted.open_at is None else Opening.NOT_CLOSED
+        self.at = wanted.at if wanted.open_at is None else wanted.open_at
         self._way = start, halving_m
         self._by_source: dict[Source, _Arguments] = {}
 
@@ -57,7 +57,7 @@ class Screen:
         is_filtered = (
             wanted.categories or wanted.without or tastes.dismissed or (self._new_only and tastes.been)
         )
-        return source.recommends_all and not is_filtered and not (self._opening and source.has_hours)
+        return source.recommends_all and not is_filtered and not (self.opening and source.has_hours)
 
     def admit(self, source: Source, rows: Ints) -> Ints:
         """Indices into `rows`."""
@@ -73,29 +73,23 @@ class Screen:
         if source.is_empty:
             return []
         arguments = self._arguments(source)
-        steps = source.day(self._at).steps if arguments[-1].opening else _NO_ROWS
+        steps = source.day(self.at).steps if arguments[-1].opening else _NO_ROWS
         best = best_in_tree(*arguments, *source.tree, steps, source.families, limit)
         return [Found(source, *each) for each in best]
 
     def matches(self, source: Source, query: Query, limit: int) -> list[Found]:
         if source.is_empty:
             return []
-        index, has_crowds = source.details.search, source.atlas is not None
         return [
             Found(source, *each)
-            for each in best_matches(*self._arguments(source), index, *query, has_crowds, limit)
+            for each in best_matches(*self._arguments(source), *source.search, *query, limit)
         ]
-
-    async def prepare(self, sources: Iterable[Source]) -> None:
-        """Spares the event loop the first look at a day's hours."""
-        for source in sources if self._opening else ():
-            await source.prepare_day(self._at)
 
     def _arguments(self, source: Source) -> _Arguments:
         """That the compiled functions all begin with."""
         if arguments := self._by_source.get(source):
             return arguments
-        wanted, opening = self._wanted, int(self._opening) if source.has_hours else 0
+        wanted, opening = self._wanted, int(self.opening) if source.has_hours else 0
         is_search = wanted.text is not None
         weights = (
             source.every_category
@@ -103,7 +97,7 @@ class Screen:
             else source.weights(wanted.categories)
         )
         without = _NO_ROWS
-        if self._tastes is not NO_TASTES and not is_search:
+        if self._tastes is not NO_TASTES:
             own = self._tastes.within(source)
             without = own.been_or_dismissed if self._new_only else own.dismissed
             weights = weights * own.lifts if self._by_taste else weights
@@ -111,9 +105,9 @@ class Screen:
             without = np.union1d(without, source.rows_of(wanted.without))
         shown = WHEN_ASKED_FOR if wanted.categories or is_search else ALWAYS
         terms = Terms._make(
-            (*area_terms(wanted.area), *position_terms(*self._way), self._at, opening, wanted.level, shown)
+            (*area_terms(wanted.area), *position_terms(*self._way), self.at, opening, wanted.level, shown)
         )
-        table = source.day(self._at).table if opening else _NO_TABLE
+        table = source.day(self.at).table if opening else _NO_TABLE
         arguments = self._by_source[source] = source.records, weights, without, table, terms
         return arguments
 
@@ -126,4 +120,4 @@ def warm_up() -> None:
     screen.best(source, 1)
     screen.weigh(source, screen.admit(source, _NO_ROWS))
     screen.matches(source, query_of("A"), 1)
-    list(shorter_queries("some place", [source.details.search]))
+    list(shorter_queries("some place", [source.search.lexicon]))

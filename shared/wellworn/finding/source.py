@@ -3,28 +3,31 @@
 import asyncio
 import math
 import time
-from collections import Counter, OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from wellworn.core.arrays import Floats, Ints
 from wellworn.core.columns import Texts
 from wellworn.core.times import DAY_S, MINUTE_S
-from wellworn.finding.filters import ALWAYS, LEAST_WORTH, NEVER, PLACE, WHEN_ASKED_FOR, Records, in_space
-from wellworn.finding.place_tree import PlaceTree, steps_open_in
+from wellworn.finding.cards import Cards
+from wellworn.finding.filters import ALWAYS, LEAST_WORTH, NEVER, PLACE, WHEN_ASKED_FOR, Records
+from wellworn.finding.forest import Forest
+from wellworn.finding.place_tree import steps_open_in
+from wellworn.finding.search.fits import Fits, Lexicon
+from wellworn.finding.search.matches import OF_ANY_MATCH
 from wellworn.finding.timetable import Timetable
 from wellworn.geo import EARTH_RADIUS_M, unit_vectors
-from wellworn.maps.city_map import MappedPlaces
-from wellworn.maps.details import Description, Details, Mark
-from wellworn.maps.hours import Locality, locality_at
+from wellworn.maps.city_map import CityMap, MappedPlaces
+from wellworn.maps.details import Details, Mark
 from wellworn.maps.kinds import KINDS, Kind
 from wellworn.maps.search import words_of
+from wellworn.maps.walking.network import Goals, WalkingNetwork
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.indexes.id_index import IdIndex
 from wellworn.mining.places.tree import FINEST
@@ -33,32 +36,24 @@ from wellworn.tracking.stays import name_key
 
 PEOPLE_OF_PROMINENCE = 15  # so many visitors are worth as much as the highest prominence
 
-_OSM_KINDS = "node/", "way/", "relation/"
 _INSIDE_SHARE = 0.7  # of the radius of a circle as large as an outline
 _SHORTEST_VISIT_S = 10 * MINUTE_S, 45 * MINUTE_S  # half of the usual visit, within these
-_KEPT_ROWS, _KEPT_CATEGORIES, _KEPT_DAYS = 30_000, 100, 16
-_SAMPLED_ROWS, _SAME_NAMES = 500, 0.8
-
-
-class Row(msgspec.Struct, gc=False):
-    """What never changes about a place."""
-
-    id: str
-    lat: float
-    lon: float
-    point_m: tuple[float, float, float]
-    radius_m: float
-    level: int
-    visitors: int
-    is_mapped: bool  # or named after what is, so that it needs OpenStreetMap's credit
-    description: Description
-    locality: Locality
-    encoded: dict[tuple[str, ...], tuple[int, int, msgspec.Raw, str]] = {}  # kept for whoever writes answers
+_KEPT_CATEGORIES, _KEPT_DAYS = 100, 16
 
 
 class Day(NamedTuple):
     table: Ints  # see `Timetable`
     steps: Ints  # see `steps_open_in`
+
+
+class Search(NamedTuple):
+    """As `best_matches` takes it."""
+
+    nodes: Records
+    plane: Floats
+    queue: Ints
+    lexicon: Lexicon
+    fits: Fits
 
 
 class Source:
@@ -78,16 +73,17 @@ class Source:
         self.ids, self.id_index, self.details = ids, id_index, details
         self.lat, self.lon, self._radius_m = lat, lon, radius_m
         self.model, self.atlas = model, atlas
+        self.cards = Cards(ids, details, lat, lon, radius_m, atlas.places if atlas else None)
         self.has_prior = atlas is None or bool((details.marks & Mark.RANKED).any())
         self.has_hours = len(details.distinct_hours) > 1 or any(kind.usual_hours for kind in details.kinds)
         self.is_empty = not len(details) or (atlas is not None and not atlas.places.finest_count)
         self.recommends_all = bool(details.recommended.all())
         # By method, level and row.
-        self.standings = defaultdict[tuple[str, int], dict[int, tuple[float, int, str]]](dict)
+        self.standings = defaultdict[tuple[str, int], dict[int, tuple[float, str]]](dict)
         self._days: dict[int, Day] = {}
         self._preparing = asyncio.Lock()
-        self._rows = OrderedDict[int, Row]()
         self._weights: dict[frozenset[str] | None, Floats] = {}
+        self._goals = WeakKeyDictionary[WalkingNetwork, Goals]()
         self._shadows = WeakKeyDictionary[Source, dict[int, int]]()
 
     @classmethod
@@ -102,28 +98,15 @@ class Source:
         radius_m = np.sqrt(places.area_m2 / math.pi).round().astype(np.float64)
         return cls(places.ids, places.id_index, places.details, places.lat, places.lon, radius_m)
 
-    def row(self, number: int) -> Row:
-        if row := self._rows.get(number):
-            return row
-        if len(self._rows) >= _KEPT_ROWS:
-            self._rows.popitem(last=False)  # to free them all at once would hold up every request
-        id, lat, lon = self.ids[number], self.lat.item(number), self.lon.item(number)
-        description = self.details[number]
-        if description.names and description.name and self._local_language:
-            description.names.setdefault(self._local_language, description.name)
-        row = self._rows[number] = Row(
-            id,
-            lat,
-            lon,
-            in_space(lat, lon),
-            self._radius_m.item(number),
-            self.atlas.places.level.item(number) if self.atlas else FINEST,
-            self.atlas.places.visitors.item(number) if self.atlas else 0,
-            not self.atlas or id.startswith(_OSM_KINDS) or not self.atlas.places.is_catalog.item(number),
-            description,
-            locality_at(lat=lat, lon=lon),
-        )
-        return row
+    @classmethod
+    def prepared(cls, city_map: CityMap) -> Self:
+        """With all that its first requests would else wait for. That takes seconds for a large map."""
+        source, network = cls.of_map(city_map.places), city_map.walking
+        source.cards.pack_all()
+        network.walks_to(source.goals_on(network), np.arange(len(source.lat)), 0, 0)
+        source.day(int(time.time()))
+        source.search  # noqa: B018
+        return source
 
     def rows_of(self, ids: Collection[str]) -> Ints:
         """In ascending order, without those that it lacks."""
@@ -137,6 +120,11 @@ class Source:
             pairs = zip(rows[rows >= 0].tolist(), self.id_index.rows[rows >= 0].tolist(), strict=True)
             shadows = self._shadows[mapped] = dict(pairs)
         return shadows
+
+    def goals_on(self, network: WalkingNetwork) -> Goals:
+        if (goals := self._goals.get(network)) is None:
+            goals = self._goals[network] = Goals.at(self.lat, self.lon)
+        return goals
 
     def weights(self, categories: frozenset[str] | None) -> Floats:
         """By category: 1 for those that are asked for, or without any for those that are recommended."""
@@ -157,6 +145,8 @@ class Source:
             table = self.timetable.table(number * DAY_S)
             day = Day(table, steps_open_in(self.tree.nodes, self.records, table, number * DAY_S))
             today, days = time.time() // DAY_S, [*self._days.items(), (number, day)]
+            for hours in list(self.cards.hours.values()) if 0 <= number - today <= 1 else ():
+                hours.prepare(number * DAY_S, (number + 1) * DAY_S)
             days.sort(key=lambda each: 0 <= each[0] - today <= 1)  # most ask for these two, so they stay
             self._days = dict(days[-_KEPT_DAYS:])
         return day
@@ -212,19 +202,20 @@ class Source:
         return records
 
     @cached_property
-    def tree(self) -> PlaceTree:
-        return PlaceTree.of(self.records, np.flatnonzero(self.records["level"] == FINEST))
+    def tree(self) -> Forest:
+        """By category."""
+        records, rows = self.records, np.flatnonzero(self.records["level"] == FINEST)
+        return Forest.of(
+            records, records["worth"], rows, records["category"][rows], len(self.details.categories)
+        )
 
     @cached_property
-    def _local_language(self) -> str | None:
-        """Maps seldom repeat a name under its own language, whose readers would then get their second."""
-        named, same = Counter[str](), Counter[str]()
-        for number in np.flatnonzero(np.diff(self.details.other_names.starts))[:_SAMPLED_ROWS].tolist():
-            description = self.details[number]
-            named.update(description.names.keys())
-            same.update(language for language, name in description.names.items() if name == description.name)
-        return next(
-            (each for each, count in same.most_common() if count > _SAME_NAMES * (named[each] + 1)), None
+    def search(self) -> Search:
+        lexicon, records = Lexicon.of(self.details.search), self.records
+        rows = np.arange(len(records)).repeat(np.diff(lexicon.word_starts))
+        worth, groups = OF_ANY_MATCH + records["worth"].astype(float), 2 * (len(lexicon.place_starts) - 1)
+        return Search(
+            *Forest.of(records, worth, rows, lexicon.words.astype(int), groups), lexicon, lexicon.no_fits()
         )
 
 

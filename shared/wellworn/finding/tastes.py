@@ -43,7 +43,7 @@ class Tastes:
             frozenset(each.source.ids[each.row] for each in places) for places in (been, saved, dismissed)
         )
         latest = {each.atlas is None: each for each in reversed(been)}.values()  # of an atlas, and of a map
-        self._latest = [(each.id, each.facts.point_m, each.facts.radius_m) for each in latest]
+        self._latest = [(each.id, each.card.point_m, each.card.radius_m) for each in latest]
         self._families, self._groups = Counter[str | None](), Counter[str]()
         self._disliked = Counter(map(_family, dismissed))
         self._reasons: dict[str | None, str] = {}
@@ -65,6 +65,14 @@ class Tastes:
             for id, point_m, radius_m in self._latest
             if math.dist(here_m, point_m) <= max(radius_m, PLACE_RADIUS_M)
         )
+
+    def explained(self, found: list[Found]) -> list[Found]:
+        """With the reason that taste gives, where it has one and they have no other."""
+        for each in found if self._reasons else ():
+            source = each.source
+            if not each.own_reason:
+                each.own_reason = self.within(source).reasons[source.details.category.item(each.row)]
+        return found
 
     def within(self, source: Source) -> Own:
         if not (own := self._by_source.get(source)):

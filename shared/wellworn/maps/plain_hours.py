@@ -1,16 +1,17 @@
 """Opening hours as a page shows them: whether a place is open and until when, and its week."""
 
 from datetime import date, datetime, timedelta
-from functools import lru_cache
-from typing import NamedTuple
+
+import msgspec
 
 from wellworn.core.times import DAY_S, MINUTE_S
 from wellworn.maps.hours import Locality, Span, open_spans, spans_between
 
 _WEEK = 7
+_KEPT_STATUSES = 12
 
 
-class Status(NamedTuple):
+class Status(msgspec.Struct, frozen=True, gc=False):
     """By a place's own hours."""
 
     since: int  # it holds for these times
@@ -20,24 +21,35 @@ class Status(NamedTuple):
     opens_at: str | None = None
 
 
-_ALWAYS_UNKNOWN = Status(-(1 << 62), 1 << 62, None)
+_ALWAYS_UNKNOWN, _NEVER = Status(-(1 << 62), 1 << 62, None), Status(0, 0, None)
 
 
-def status_at(hours: str | None, locality: Locality, at: int) -> Status:
-    if not hours:
-        return _ALWAYS_UNKNOWN
-    latest = _latest(hours, locality)
-    if not latest[0].since <= at < latest[0].until:
-        latest[0] = _status(hours, locality, at)
-    return latest[0]
+class Hours:
+    """Those of any number of places in one locality, with their last few statuses."""
+
+    __slots__ = ("_known", "latest", "locality", "text", "zone")
+
+    def __init__(self, text: str | None, locality: Locality) -> None:
+        self.text, self.locality, self.zone = text, locality, locality.zone.key
+        self.latest = _NEVER if text else _ALWAYS_UNKNOWN
+        self._known: tuple[Status, ...] = (self.latest,)
+
+    def status_at(self, at: int) -> Status:
+        for status in self._known:
+            if status.since <= at < status.until:
+                break
+        else:
+            status = _status(self.text, self.locality, at)
+            self._known = status, *self._known[: _KEPT_STATUSES - 1]
+        self.latest = status
+        return status
+
+    def prepare(self, start: int, end: int) -> None:
+        while start < end:
+            start = max(self.status_at(start).until, start + MINUTE_S)
 
 
-@lru_cache(50_000)
-def _latest(hours: str, locality: Locality) -> list[Status]:
-    return [Status(0, 0, None)]
-
-
-def _status(hours: str, locality: Locality, at: int) -> Status:
+def _status(hours: str | None, locality: Locality, at: int) -> Status:
     """Looks ahead a day at a time, for a week at most."""
     today = locality.day_of(at)
     since, until = locality.start_of(today), locality.start_of(today + timedelta(1))
@@ -57,7 +69,10 @@ def _status(hours: str, locality: Locality, at: int) -> Status:
 
 def week_of(hours: str | None, locality: Locality, at: int) -> list[tuple[date, list[str] | None]] | None:
     """Seven days from today, each with spans such as "22:00-03:00". None if none of them is known."""
-    days = [locality.day_of(at) + timedelta(each) for each in range(_WEEK)]
+    if not hours:
+        return None
+    today = locality.day_of(at)
+    days = [today + timedelta(each) for each in range(_WEEK)]
     week = [(day, _spans_opening_on(hours, locality, day)) for day in days]
     if all(spans is None for _, spans in week):
         return None

@@ -46,7 +46,7 @@ class Candidate:
 
     @property
     def locality(self) -> Locality:
-        return self.found.facts.locality if self.found else locality_at(lat=self.lat, lon=self.lon)
+        return self.found.locality if self.found else locality_at(lat=self.lat, lon=self.lon)
 
     @cached_property
     def kind(self) -> Kind:

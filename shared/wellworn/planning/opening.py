@@ -25,12 +25,12 @@ class Opening(NamedTuple):
 def opening_of(place: Candidate, first: date, days: int) -> Opening:
     if (found := place.found) is None:
         return Opening((), "kind")
-    facts, hours = found.facts, place.kind.usual_hours or WAKING_HOURS
+    card, hours = found.card, place.kind.usual_hours or WAKING_HOURS
     if busy := found.busy_hours:
         seen = _around(tuple(map(bool, busy)))
-        hours = seen if facts.visitors >= _ENOUGH_VISITORS else f"{seen},{hours}"
+        hours = seen if card.visitors >= _ENOUGH_VISITORS else f"{seen},{hours}"
     source: HoursFrom = "visits" if busy else "kind"
-    return _opening(facts.description.opening_hours, hours, source, facts.locality, first, days)
+    return _opening(card.opening_hours, hours, source, found.locality, first, days)
 
 
 def daily_spans(hours: str, locality: Locality, first: date, days: int) -> tuple[Span, ...]:

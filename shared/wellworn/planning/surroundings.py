@@ -103,7 +103,7 @@ def look_around(
 def _are_enough_open(places: list[Found], at: int) -> bool:
     count = 0
     for place in places:
-        own = is_open(place.opening_hours, locality := place.facts.locality, at)
+        own = is_open(place.opening_hours, locality := place.locality, at)
         count += bool(is_open(place.kind.usual_hours, locality, at) if own is None else own)
         if count == _OPEN_HALFWAY:
             return True

@@ -1,7 +1,8 @@
 import pytest
+from msgspec.structs import astuple
 
 from tests.unit.maps.test_hours import MONACO, at
-from wellworn.maps.plain_hours import status_at, week_of
+from wellworn.maps.plain_hours import Hours, week_of
 
 
 @pytest.mark.parametrize(
@@ -18,7 +19,7 @@ from wellworn.maps.plain_hours import status_at, week_of
     ],
 )
 def test_a_place_is_open_until_or_opens_at_a_local_time(hours, local, status):
-    assert status_at(hours, MONACO, at(local))[2:] == status
+    assert astuple(Hours(hours, MONACO).status_at(at(local)))[2:] == status
 
 
 def test_a_night_is_shown_on_the_day_that_it_begins():

@@ -15,6 +15,7 @@ from wellworn.adapters.web.routes import route
 from wellworn.finding import lists
 from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.found import Found
+from wellworn.finding.lists.walks import add_walks
 from wellworn.maps.plain_hours import busiest_hours, week_of
 from wellworn.mining.queries import PlaceMethod, level_at
 from wellworn.recommending.neighbourhoods import REACH_M
@@ -121,18 +122,18 @@ async def get_place(request: Request, caller: Identity, asked: OnePlace) -> Resp
     shown = [place, *await _onward(finder, place, asked.limit)]
     walk_m = walk_path = None
     if position:
-        lists.add_walks(finder, position, shown)
+        add_walks(finder, position, shown)
         network = finder.walking_at(position)
         walk_m = network.walks_from(*position, np.array([place.lat]), np.array([place.lon])).metres.item()
         walk_path = network.path(*position, place.lat, place.lon)
     saved = (await opinions_of(context, finder, caller.account)).saved
     feature, *onward = features_of(shown, languages_of(request, asked.lang), at, position, saved)
-    facts, atlas, busy_hours = place.facts, place.atlas, place.busy_hours
+    card, atlas, busy_hours = place.card, place.atlas, place.busy_hours
     parent = atlas.places.parent.item(place.row) if atlas else -1
-    week = week_of(facts.description.opening_hours, facts.locality, at)
+    week = week_of(card.opening_hours, place.locality, at)
     properties = PlaceInDetail(  # type: ignore[misc]
         *astuple(feature.properties),
-        local_name=facts.description.name,
+        local_name=card.name,
         parent=place.source.ids[parent] if parent >= 0 else None,
         typical_visit_s=place.dwell_s or None,
         busy_hours=busy_hours,

@@ -1,0 +1,85 @@
+"""The best places from here and now: worth and taste against the walk, of what will be open on arrival."""
+
+import math
+from functools import partial
+
+from wellworn.finding.asker import Asker
+from wellworn.finding.filters import closeness
+from wellworn.finding.finder import Finder, source_of
+from wellworn.finding.found import Found
+from wellworn.finding.lists.merging import by_score, merged
+from wellworn.finding.lists.parts import saved_in, view_for
+from wellworn.finding.lists.searching import search
+from wellworn.finding.lists.walks import add_walks
+from wellworn.finding.screen import Screen
+from wellworn.finding.source import Source
+from wellworn.finding.wanted import Opening, Wanted
+from wellworn.maps.walking.network import DETOUR, WALKING_M_PER_S
+from wellworn.recommending.guide import DEFAULT
+from wellworn.recommending.weights import Horizon
+
+_HALVING_M = 600.0
+_STRAIGHT_M_PER_S = WALKING_M_PER_S / DETOUR
+_WALKS_AT_ONCE = 16  # only these may change places once their walks are known
+_MODEL_PICKS, _LIFT_OF_A_PICK = 10, 1.4
+
+_Picks = set[tuple[Source, int]]
+
+
+async def nearby(
+    finder: Finder, wanted: Wanted, asker: Asker, limit: int, revisits: bool = False
+) -> list[Found]:
+    position, tastes = wanted.position, asker.tastes
+    assert position
+    if wanted.text is not None:
+        return await search(finder, wanted, position, limit, _HALVING_M)
+    screen = Screen(
+        wanted,
+        tastes,
+        by_taste=True,
+        new_only=not revisits,
+        opening=Opening.AFTER_WALK,
+        start=position,
+        halving_m=_HALVING_M,
+    )
+    view, picks = await view_for(finder, wanted.area, screen), _picks_of_model(wanted, asker, screen)
+    count = math.ceil(limit / _WALKS_AT_ONCE) * _WALKS_AT_ONCE
+    while True:
+        streams = [view.unshadowed(screen.best(source, count)) for source in view.sources]
+        found = merged([saved_in(view, screen, tastes, count), *streams], count)
+        add_walks(finder, position, found)
+        if len(listed := _by_walks(found, picks)) >= limit or len(found) < count:
+            return tastes.explained(listed[:limit])
+        count *= 2
+
+
+def _by_walks(found: list[Found], picks: _Picks) -> list[Found]:
+    """Those that are reached in time, scored by the walk in place of the straight line."""
+    listed, highest = [], math.inf
+    for first in range(0, len(found), _WALKS_AT_ONCE):
+        some = []
+        for each in found[first : first + _WALKS_AT_ONCE]:
+            if (walk_s := each.walk_s or 0) > each.longest_way_s:
+                continue
+            score = each.score
+            if each.gap_m:
+                score *= closeness(walk_s * _STRAIGHT_M_PER_S, _HALVING_M) / closeness(each.gap_m, _HALVING_M)
+            if picks and (each.source, each.row) in picks:
+                score *= _LIFT_OF_A_PICK
+            each.score = score if score < highest else highest
+            some.append(each)
+        listed += sorted(some, key=by_score, reverse=True)
+        highest = listed[-1].score if listed else highest
+    return listed
+
+
+def _picks_of_model(wanted: Wanted, asker: Asker, screen: Screen) -> _Picks:
+    """What people with a history like this one went on to like."""
+    if not (asker.region and asker.trail and len(asker.trail.visited)):
+        return set()
+    source, (trail, kept) = source_of(asker.region), asker.trail_and_rankings()
+    admit = partial(screen.admit, source)
+    ranking, columns = asker.region.guide.ranking(
+        trail, Horizon.LATER, at=wanted.at, area=wanted.area, method=DEFAULT, admit=admit, kept=kept
+    )
+    return {(source, row) for _, row, _ in ranking.scored(columns, _MODEL_PICKS)}

@@ -1,0 +1,144 @@
+"""The places for later and for next: the recommender's, merged with worth and taste."""
+
+import math
+from functools import partial
+from operator import attrgetter
+
+import numpy as np
+from msgspec.structs import replace
+
+from wellworn.finding.asker import Asker
+from wellworn.finding.filters import LONGEST_WALK_S, NO_LIMIT_S, closeness, in_space
+from wellworn.finding.finder import Finder, source_of
+from wellworn.finding.found import Found
+from wellworn.finding.lists.merging import beside, followed_by, merged
+from wellworn.finding.lists.parts import by_crowds, by_worth, filled, saved_in, view_for
+from wellworn.finding.lists.searching import search
+from wellworn.finding.lists.walks import add_walks
+from wellworn.finding.screen import Screen
+from wellworn.finding.source import PEOPLE_OF_PROMINENCE
+from wellworn.finding.wanted import Opening, Position, Wanted
+from wellworn.geo import Circle
+from wellworn.recommending.guide import DEFAULT, generic_method
+from wellworn.recommending.neighbourhoods import REACH_M
+from wellworn.recommending.trails import NO_PLACE
+from wellworn.recommending.weights import Horizon
+
+_NEXT_M, _LATER_M = 1_200.0, 15_000.0  # the distance that halves a score
+_RIDE_M_PER_S = 8.0
+_OUT_OF_REACH = 1e-6
+
+_longest_way_s = attrgetter("longest_way_s")
+
+
+async def recommended(
+    finder: Finder,
+    wanted: Wanted,
+    asker: Asker,
+    limit: int,
+    horizon: Horizon = Horizon.LATER,
+    method: str = DEFAULT,
+) -> list[Found]:
+    """For later, or for next. Those for next will be open on arrival."""
+    start, is_later = asker.start, horizon is Horizon.LATER
+    if wanted.text is not None:
+        return await search(finder, wanted, wanted.position or start, limit)
+    if horizon is Horizon.NEXT_OR_BACK and start:
+        wanted = replace(wanted, without=wanted.without | asker.tastes.at(start))
+    halving_m = _NEXT_M if not is_later else _LATER_M if wanted.area is None else math.inf
+    screen = Screen(
+        wanted,
+        asker.tastes,
+        by_taste=True,
+        new_only=horizon is not Horizon.NEXT_OR_BACK,
+        opening=Opening.ANY if is_later else Opening.AFTER_WALK_OR_RIDE,
+        start=start if is_later else wanted.position,
+        halving_m=halving_m,
+    )
+    position, count = None if is_later or wanted.open_at is not None else wanted.position, limit
+    while True:
+        found = await _personal(finder, wanted, asker, screen, horizon, method, halving_m, count)
+        reached = _reached_in_time(finder, position, found) if position else found
+        if len(reached) >= limit or len(found) < count:
+            return reached[:limit]
+        count *= 2
+
+
+def _reached_in_time(finder: Finder, position: Position, found: list[Found]) -> list[Found]:
+    if min(map(_longest_way_s, found), default=NO_LIMIT_S) == NO_LIMIT_S:
+        return found
+    add_walks(finder, position, found)
+    return [each for each in found if _way_s(each, position) <= each.longest_way_s]
+
+
+async def _personal(
+    finder: Finder,
+    wanted: Wanted,
+    asker: Asker,
+    screen: Screen,
+    horizon: Horizon,
+    method: str,
+    halving_m: float,
+    limit: int,
+) -> list[Found]:
+    start, area, ranking = asker.start, wanted.area, None
+    trail, kept = asker.trail_and_rankings() if asker.trail else (None, {})
+    if asker.region and trail and trail.centre != NO_PLACE:
+        guide, source = asker.region.guide, source_of(asker.region)
+        admit = partial(screen.admit, source)
+        ranking, columns = guide.ranking(
+            trail, horizon, at=wanted.at, area=area, method=method, admit=admit, kept=kept
+        )
+        chosen, per_visitor = ranking.scored(columns, limit), ranking.per_visitor
+        reasons = ranking.reasons(chosen)
+        crowded = [
+            Found(source, row, score, NO_LIMIT_S, 0.0, reasons[column]) for column, row, score in chosen
+        ]
+    else:
+        crowded, per_visitor = await by_crowds(finder, wanted, screen, generic_method(method), limit)
+    _note_ways(crowded, screen, horizon)
+
+    around = area or (start and Circle(*start, REACH_M))
+    if len(crowded) == limit and not asker.tastes.saved and await finder.has_only_crowds(around):
+        return crowded
+    view = await view_for(finder, around, screen)
+    mapped, saved = (
+        asker.tastes.explained(by_worth(view, screen, limit)),
+        saved_in(view, screen, asker.tastes, limit),
+    )
+    if start and crowded and (mapped or saved):  # a crowd in another town says little about this one
+        apart_m = math.dist(in_space(*start), crowded[0].card.point_m)
+        share = _OUT_OF_REACH if apart_m > REACH_M and area is None else closeness(apart_m, halving_m)
+        for each in crowded:
+            each.score *= share
+    found = beside(crowded, mapped, per_visitor * (method == DEFAULT), limit)
+    if saved:
+        scale = max(per_visitor * PEOPLE_OF_PROMINENCE, found[0].score) if crowded else 1
+        for each in saved:
+            each.score *= scale
+        found = merged([saved, found], limit)
+    if ranking and len(found) < limit:
+        further = guide.rest(ranking, ranking.best(columns, limit), area=area, admit=admit, limit=limit)
+        rest = [Found(source, row, own_reason=reason) for row, _, reason in further]
+        _note_ways(rest, screen, horizon)
+        found = followed_by(found, rest, limit)
+    stays = None if horizon is Horizon.NEXT_OR_BACK else asker.stays
+    return await filled(finder, wanted, screen, found, limit, start, stays)
+
+
+def _note_ways(found: list[Found], screen: Screen, horizon: Horizon) -> None:
+    """How long the way to each may take."""
+    for source in {each.source for each in found} if horizon is not Horizon.LATER else ():
+        if source.has_hours:
+            own = [each for each in found if each.source is source]
+            for each, weighed in zip(
+                own, screen.weigh(source, np.array([each.row for each in own])), strict=True
+            ):
+                each.longest_way_s = weighed.longest_way_s
+
+
+def _way_s(found: Found, position: Position) -> float:
+    """On foot, or by some ride if that would take over an hour."""
+    if (walk_s := found.walk_s or 0) <= LONGEST_WALK_S:
+        return walk_s
+    return max(LONGEST_WALK_S, math.dist(in_space(*position), found.card.point_m) / _RIDE_M_PER_S)

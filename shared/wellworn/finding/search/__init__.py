@@ -1,0 +1,1 @@
+"""Which places fit the words of a search, by the index in `maps/search.py`."""
