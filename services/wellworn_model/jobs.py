@@ -181,13 +181,13 @@ async def join_regions(order: RootOrder, database: Database) -> Joined:
         totals, directories = replace(parts[0].totals, built_at=now), [parts[0].directory]
     else:
         if parts:
-            model, totals = root_step.build_root(parts, now)
+            model, totals, scales = root_step.build_root(parts, now)
         else:
-            totals = Totals.of(model := build_model([], rules=order.rules, now=now))
+            totals, scales = Totals.of(model := build_model([], rules=order.rules, now=now)), []
         root = Listing(await models.store(packed := pack_model(model)), len(packed))
         regions = [
             replace(listing, scale=scale, ceilings=scale.of_ceilings(part.ceilings))
-            for listing, part, scale in zip(order.regions, parts, root_step.scales_of(parts), strict=True)
+            for listing, part, scale in zip(order.regions, parts, scales, strict=True)
         ]
         directories = [root_step.directory_of_root(model.atlas), *(part.directory for part in parts)]
     if len(regions) == 1:

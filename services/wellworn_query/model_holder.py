@@ -33,7 +33,7 @@ class ModelHolder:
 
     def __init__(self, models: Models, settings: Settings) -> None:
         self._models, self._limit_s = models, settings.deletion_limit_s
-        self._budget_bytes = settings.model_memory_mb << 20
+        self._budget_bytes = int(settings.model_memory_mb * 2**20)
         self._serve_nothing()
         self._is_warm = False
         self.prepare: Callable[[World], Awaitable[None]] | None = None  # awaited before a world is served

@@ -27,7 +27,7 @@ def world_of(travellers: Sequence[Traveller], catalog: Catalog, rules: MiningRul
         build_region(plan, ((user, shares[user]) for user in plan.users), (), (), rules, 0) for plan in plans
     ]
     parts = [part for _, part in built]
-    root, totals = build_root(parts, 0)
+    root, totals, _ = build_root(parts, 0)
     regions = [Region(root), *(Region(model) for model, _ in built)]
     listings = tuple(Listing(str(number), bounds=part.bounds) for number, part in enumerate(parts, 1))
     directory = Directory.joined([directory_of_root(root.atlas), *(part.directory for part in parts)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from wellworn.core.arrays import Floats, Ints
 from wellworn.core.catalog import Catalog
-from wellworn.core.groups import count_people, medians
+from wellworn.core.groups import medians
 from wellworn.core.traveller import Traveller
 from wellworn.geo import arc_m, unit_vectors
 from wellworn.maps.city_map import CityMap
@@ -16,11 +16,11 @@ from wellworn.mining.inputs.histories import StayTable, gather
 from wellworn.mining.inputs.visits import Elsewhere, Visits
 from wellworn.mining.places.layout import Layout, lay_out
 from wellworn.mining.places.sites import site_vectors
-from wellworn.mining.places.tree import CITY, DISTRICT, FINEST, ROOT, Places, ancestors_of
+from wellworn.mining.places.tree import CITY, DISTRICT, FINEST, Places, ancestors_of
 from wellworn.mining.rules import RADIUS_STEP_M, MiningRules
 from wellworn.mining.scores.experts import find_experts
 from wellworn.mining.scores.interest import RegionalHits, regional_hits
-from wellworn.mining.scores.profiles import busy_hours, typical_dwell_s, visitors_a_day
+from wellworn.mining.scores.profiles import Visitors, busy_hours, typical_dwell_s, visitors_a_day
 from wellworn.mining.scores.sequences import join_sequences, mine_sequences
 
 _NO_CATALOG, _DEFAULT_RULES = Catalog(), MiningRules()
@@ -61,9 +61,8 @@ def score_places(
     """The atlas, and for finest places, districts and cities the visits and scores that it rests on."""
     visits = histories.visits(layout.place)
     ancestors = ancestors_of(layout.tree.level, layout.tree.parent)
-    levels = [visits, *(visits.to_regions(ancestors[level]) for level in (DISTRICT, CITY, ROOT))]
-    places = _describe(layout, histories, levels, rules)
-    ranked = levels[:-1]  # the root has no region to be ranked in
+    ranked = [visits, *(visits.to_regions(ancestors[level]) for level in (DISTRICT, CITY))]
+    places = _describe(layout, histories, ranked, rules)
     scores = [regional_hits(level, places) for level in ranked]
     raw_scores = [regional_hits(level, places, count_repeats=True).interest for level in ranked]
     sequences = [mine_sequences(*each, rules.min_travellers) for each in zip(ranked, scores, strict=True)]
@@ -103,6 +102,8 @@ def stays_elsewhere(histories: StayTable, place: Ints, given_index: Ints) -> Els
 def _describe(layout: Layout, histories: StayTable, levels: list[Visits], rules: MiningRules) -> Places:
     # Each level's visits are at that level's places alone, so their figures simply add up.
     tree, size, enough = layout.tree, len(layout.tree.sites), rules.min_visitors
+    visitors = list(map(Visitors.of, levels))
+    visitors.append(visitors[-1].at(np.full_like(visitors[-1].place, size - 1)))  # the root's are its cities'
     return Places.of(
         former=layout.former,
         ids=tuple(site.id for site in tree.sites),
@@ -113,9 +114,9 @@ def _describe(layout: Layout, histories: StayTable, levels: list[Visits], rules:
         level=tree.level,
         parent=tree.parent,
         radius_m=_radii_m(layout, histories, ancestors_of(tree.level, tree.parent), rules.place_radius_m),
-        visitors=np.sum([count_people(level.place, level.user, size) for level in levels], axis=0),
-        dwell_s=np.sum([typical_dwell_s(level, size, enough) for level in levels], axis=0),
-        busy_hours=np.sum([busy_hours(level, size, enough) for level in levels], axis=0, dtype=np.uint8),
+        visitors=np.sum([np.bincount(each.place, minlength=size) for each in visitors], axis=0),
+        dwell_s=np.sum([typical_dwell_s(each, size, enough) for each in visitors], axis=0),
+        busy_hours=np.sum([busy_hours(each, size, enough) for each in visitors], axis=0, dtype=np.uint8),
         is_catalog=np.array([site.is_catalog for site in tree.sites], dtype=bool),
     )
 

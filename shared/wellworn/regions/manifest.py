@@ -22,6 +22,8 @@ class Scale(NamedTuple):
     interest: tuple[float, ...]  # by the level of the places
     hits: tuple[float, ...]
     experience: tuple[float, ...]
+    # By the id of a place: the travellers of the pairs that leave it for another region, and that reach it.
+    crossings: tuple[tuple[str, float, float], ...] = ()
 
     def of_ceilings(self, ceilings: dict[str, float]) -> dict[str, float]:
         factors = self._asdict() | {"classical": np.maximum(self.interest, self.experience)}

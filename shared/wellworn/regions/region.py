@@ -9,7 +9,7 @@ import numpy as np
 from wellworn.core.arrays import Floats, Ints
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.places.tree import ROOT
-from wellworn.mining.scores.sequences import Sequences
+from wellworn.mining.scores.sequences import Sequences, turnover, with_classical
 from wellworn.model import Model
 from wellworn.regions.manifest import Scale
 
@@ -39,26 +39,17 @@ def on_scale(atlas: Atlas, scale: Scale) -> Atlas:
         _under_root(rows, rows[ROOT] * np.take(factors, level))
         for rows, factors in ((scores.interest, scale.interest), (scores.hits, scale.hits))
     )
-    return replace(
-        atlas,
-        scores=replace(scores, interest=interest, hits=hits),
-        pairs=_sequences_on_scale(atlas.pairs, level, scale),
-        triples=_sequences_on_scale(atlas.triples, level, scale),
-    )
+    pairs, triples = (experience_on_scale(each, level, scale) for each in (atlas.pairs, atlas.triples))
+    totals = turnover(pairs, len(level))
+    for id, *crossing in scale.crossings:
+        totals[:, atlas.places.index(id)] += crossing
+    pairs, triples = with_classical(pairs, triples, interest, totals)
+    return replace(atlas, scores=replace(scores, interest=interest, hits=hits), pairs=pairs, triples=triples)
 
 
-def _sequences_on_scale(table: Sequences, level: Ints, scale: Scale) -> Sequences:
-    by_interest, by_experience = (
-        np.take(each, level[table.origins]) for each in (scale.interest, scale.experience)
-    )
-    classical = (
-        table.from_interest * by_interest + (table.classical[ROOT] - table.from_interest) * by_experience
-    )
-    return replace(
-        table,
-        classical=_under_root(table.classical, classical),
-        experience=_under_root(table.experience, table.experience[ROOT] * by_experience),
-    )
+def experience_on_scale(table: Sequences, level: Ints, scale: Scale) -> Sequences:
+    scaled = table.experience[ROOT] * np.take(scale.experience, level[table.origins])
+    return replace(table, experience=_under_root(table.experience, scaled))
 
 
 def _under_root(scores: Floats, row: Floats) -> Floats:

@@ -19,11 +19,11 @@ SPOTS = np.array(
     [[(150_000 * city + 5_000 * (n % 3), 400 * (n // 3)) for n in range(9)] for city in range(CITIES)]
 )
 AREAS = None, Circle(*position((75_000, 0)), 100_000), Circle(*position((0, 0)), 20_000), Box(0, 0, 1, 1)
-ROOM_FOR_ONE = Settings.model_construct(model_memory_mb=0)
+ROOM_FOR_ONE = Settings.model_construct(model_memory_mb=1e-6)
 
 
 def travellers():
-    """Each knows a city or two. Some go from the first city straight on to the second."""
+    """Each knows a city or two. Some go straight on from one to another, between random spots."""
     random = np.random.default_rng(3)
     appeal = random.pareto(2, SPOTS.shape[1]) + 0.5
 
@@ -32,6 +32,10 @@ def travellers():
         return outing(*SPOTS[int(CITIES * random.random() ** 1.3), stops], day=day)
 
     people = [person(*map(trip, range(random.integers(1, 4))), listed=True) for _ in range(130)]
+    for _ in range(6):
+        cities, stops = random.choice(CITIES, 2, replace=False), random.permutation(len(appeal))
+        route = [*SPOTS[cities[0], stops[:2]], *SPOTS[cities[1], stops[2:4]]]
+        people += [person(outing(*route[random.integers(2) :]), listed=True) for _ in range(5)]
     return people + [person(outing(*SPOTS[0, :2], SPOTS[1, 0]), listed=True) for _ in range(4)]
 
 
@@ -65,7 +69,11 @@ async def test_shared_answers_are_those_of_one_model(site, one):
 
     root = (await world.root()).atlas.places
     crossed = {id for id, level in zip(root.ids, root.level, strict=True) if level > 1}
-    assert len(crossed) < 8
+    assert 10 < len(crossed) < 35
+    assert root.dwell_s[-1] == one.places.dwell_s[-1] > 0
+    assert root.busy_hours[-1].tolist() == one.places.busy_hours[-1].tolist()
+    assert root.busy_hours[-1].any()
+    assert root.visitors[-1] == one.places.visitors[-1]
     for area, zoom, length, method in product(AREAS, (None, 11, 3), (2, 3), of_one.SEQUENCE_METHODS):
         asked = {"area": area, "zoom": zoom, "length": length, "method": method}
         found = await queries.top_sequences(world, **asked, limit=1000)
@@ -76,10 +84,7 @@ async def test_shared_answers_are_those_of_one_model(site, one):
             tuple(ids[stop] for stop in each.places): each.score
             for each in of_one.top_sequences(one, **asked, limit=1000)
         }
-        assert scores.keys() == expected.keys()
-        # The shares of a place that people leave their region from, or come to, are of that region's pairs.
-        alike = [key for key in expected if method != "classical" or not crossed.intersection(key)]
-        assert [scores[key] for key in alike] == pytest.approx([expected[key] for key in alike])
+        assert scores == pytest.approx(expected)
         few = await queries.top_sequences(world, **asked, limit=3)
         assert [each.score for _, each in few] == [each.score for _, each in found[:3]]
 

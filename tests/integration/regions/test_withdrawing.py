@@ -137,7 +137,7 @@ async def test_no_model_is_served_past_the_limit_whatever_fails(site, monkeypatc
 
 
 async def test_a_region_is_answered_from_even_if_redis_drops_it_before_the_swap(site, people):
-    holder = ModelHolder(site.models, Settings.model_construct(model_memory_mb=0))
+    holder = ModelHolder(site.models, Settings.model_construct(model_memory_mb=1e-6))
     await holder.refresh()
     await site.put(*townspeople(TOWNS[1:2]))
     for each in people[-2:]:

@@ -1,5 +1,7 @@
 """What visits to a place are like. Every figure rests on enough people, each counted once."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,34 +12,48 @@ from wellworn.mining.inputs.visits import Visits
 from wellworn.mining.rules import DWELL_STEP_S
 
 
-def typical_dwell_s(visits: Visits, places: int, min_visitors: int) -> Ints:
+class Visitors(NamedTuple):
+    """A row for each visitor of each place, sorted by place."""
+
+    place: Ints
+    user: Ints
+    dwell_s: Floats  # their own median; 0 if none of their visits has an end
+    hours: Ints  # a bit for each local hour in which they were ever there
+
+    @classmethod
+    def of(cls, visits: Visits) -> Self:
+        first_hour = (visits.arrived + visits.utc_offset_s) // HOUR_S
+        last_hour = (np.maximum(visits.left - 1, visits.arrived) + visits.utc_offset_s) // HOUR_S
+        hours = ((1 << np.minimum(last_hour - first_hour + 1, 24)) - 1) << first_hour % 24
+        dwell_s = (visits.left - visits.arrived).astype(np.float64)
+        return cls(visits.place, visits.user, dwell_s, hours | hours >> 24).at(visits.place)
+
+    def at(self, place: Ints) -> Self:
+        """With these places for its rows, and one row for each visitor of them."""
+        visitor, firsts = group_rows(place, self.user)
+        timed, ever = np.flatnonzero(self.dwell_s > 0), np.zeros(len(firsts), dtype=np.int64)
+        np.bitwise_or.at(ever, visitor, self.hours)
+        dwell_s = medians(visitor[timed], self.dwell_s[timed], len(firsts))
+        return type(self)(place[firsts], self.user[firsts], dwell_s, ever)
+
+
+def typical_dwell_s(visitors: Visitors, places: int, min_visitors: int) -> Ints:
     """The median of the visitors' own medians, to 5 minutes. A check-in without an end says nothing."""
-    timed = np.flatnonzero(visits.left > visits.arrived)
-    visitor, firsts = group_rows(visits.place[timed], visits.user[timed])
-    own_s = medians(visitor, (visits.left - visits.arrived)[timed].astype(np.float64), len(firsts))
-    place = visits.place[timed[firsts]]
+    timed = visitors.dwell_s > 0
+    place, own_s = visitors.place[timed], visitors.dwell_s[timed]
     steps = np.maximum(np.rint(medians(place, own_s, places) / DWELL_STEP_S), 1).astype(np.int64)
     return np.where(np.bincount(place, minlength=places) >= min_visitors, steps * DWELL_STEP_S, 0)
 
 
-def busy_hours(visits: Visits, places: int, min_visitors: int) -> NDArray[np.uint8]:
+def busy_hours(visitors: Visitors, places: int, min_visitors: int) -> NDArray[np.uint8]:
     """The people ever present in each local hour, in percent of the busiest.
 
     They are counted in whole groups of `min_visitors`, so that no hour shows fewer, and so that most
     new visitors change nothing.
     """
-    first_hour = (visits.arrived + visits.utc_offset_s) // HOUR_S
-    last_hour = (np.maximum(visits.left - 1, visits.arrived) + visits.utc_offset_s) // HOUR_S
-    hours = ((1 << np.minimum(last_hour - first_hour + 1, 24)) - 1) << first_hour % 24  # one bit each
-    visitor, firsts = group_rows(visits.place, visits.user)
-    ever = np.zeros(len(firsts), dtype=np.int64)
-    np.bitwise_or.at(ever, visitor, hours | hours >> 24)
-    place, people = visits.place[firsts], np.zeros((places, 24), dtype=np.int64)
-    starts, bits = (
-        np.flatnonzero(run_starts(place)),
-        ever.astype(np.int32) >> np.arange(24, dtype=np.int32)[:, None] & 1,
-    )
-    people[place[starts]] = np.add.reduceat(bits, starts, axis=1, dtype=np.int32).T
+    starts, people = np.flatnonzero(run_starts(visitors.place)), np.zeros((places, 24), dtype=np.int64)
+    bits = visitors.hours.astype(np.int32) >> np.arange(24, dtype=np.int32)[:, None] & 1
+    people[visitors.place[starts]] = np.add.reduceat(bits, starts, axis=1, dtype=np.int32).T
     groups = people // min_visitors
     return np.asarray(np.ceil(100 * groups / np.maximum(groups.max(axis=1, keepdims=True), 1)), np.uint8)
 

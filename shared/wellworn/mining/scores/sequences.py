@@ -1,12 +1,12 @@
 """Classical travel sequences: section 5.3 of Zheng and Xie."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numba import types
 
-from wellworn.core.arrays import Floats, Ints
+from wellworn.core.arrays import Floats, Ints, Mask
 from wellworn.core.compiling import compiled
 from wellworn.core.groups import group_rows, sums
 from wellworn.mining.inputs.visits import Visits
@@ -27,20 +27,18 @@ class Sequences:
     classical: Floats  # shape (3, sequences): Equations 12 to 14
     experience: Floats  # shape (3, sequences): the sum over those people
     origins: Ints  # the first column of `places`, in one piece so that it can be searched
-    from_interest: Floats  # the part of `classical` under the root that is not experience
 
     @classmethod
-    def of(
-        cls,
-        places: Ints,
-        travellers: Ints,
-        classical: Floats,
-        experience: Floats,
-        from_interest: Floats | None = None,
-    ) -> Self:
-        origins = np.ascontiguousarray(places[:, 0])
-        from_interest = classical[ROOT] - experience[ROOT] if from_interest is None else from_interest
-        return cls(places, travellers, classical, experience, origins, from_interest)
+    def of(cls, places: Ints, travellers: Ints, classical: Floats, experience: Floats) -> Self:
+        return cls(places, travellers, classical, experience, np.ascontiguousarray(places[:, 0]))
+
+    def only(self, rows: Ints | Mask | slice) -> Self:
+        return self.of(
+            self.places[rows], self.travellers[rows], self.classical[:, rows], self.experience[:, rows]
+        )
+
+    def renumbered(self, row: Ints) -> Self:
+        return self.of(row[self.places], self.travellers, self.classical, self.experience)
 
     def starting_at(self, places: Ints, *, among: Ints | None = None) -> Ints:
         """The rows of those that start at any of these places, and go on only `among` some, which ascend."""
@@ -73,44 +71,36 @@ def _rows_starting_at(origins: Ints, stops: Ints, places: Ints, among: Ints) -> 
     return np.array(rows)
 
 
-class _Takings(NamedTuple):
-    places: Ints
-    travellers: Ints
-    experience: Floats
-    sequence_at: Ints  # by visit: the sequence that starts there, or -1
-    first_visit: Ints  # by sequence: a visit where it starts
+def mine_sequences(visits: Visits, scores: RegionalHits, min_travellers: int) -> tuple[Sequences, Sequences]:
+    """The sequences of 2 and of 3 places. Transitions of too few people play no part, even in totals."""
+    experience = np.vstack([scores.in_city, scores.experience[ROOT + 1 :]])
+    pairs, triples = (_taken(visits, experience, length, min_travellers) for length in (2, 3))
+    return with_classical(pairs, triples, scores.interest, turnover(pairs, scores.interest.shape[1]))
 
 
-def mine_sequences(
-    visits: Visits, scores: RegionalHits, min_travellers: int, known: Floats | None = None
+def with_classical(
+    pairs: Sequences, triples: Sequences, interest: Floats, totals: Floats
 ) -> tuple[Sequences, Sequences]:
-    """The sequences of 2 and of 3 places. Transitions of too few people play no part, even in totals.
-
-    `known` has two rows, for the people who leave and reach each place on trips that are not given.
-    """
-    scores = scores._replace(experience=np.vstack([scores.in_city, scores.experience[ROOT + 1 :]]))
-    pairs = _takings(visits, scores, 2, min_travellers)
-    origin, destination = pairs.places.T
-    totals = turnover(pairs.places, pairs.travellers, scores.interest.shape[1]) + (
-        0 if known is None else known
+    """Equations 12 to 14, given the `turnover`. A triple's leg is the first of the pairs with its places."""
+    (origin, destination), people = pairs.places.T, pairs.travellers
+    out_share, in_share = (
+        people / np.maximum(each, people) for each in (totals[0, origin], totals[1, destination])
     )
-    out_share, in_share = pairs.travellers / totals[0, origin], pairs.travellers / totals[1, destination]
-    interest = scores.interest[:, origin] * out_share + scores.interest[:, destination] * in_share
-    classical = pairs.travellers * interest + pairs.experience
+    classical = (
+        people * (interest[:, origin] * out_share + interest[:, destination] * in_share) + pairs.experience
+    )
 
-    triples = _takings(visits, scores, 3, min_travellers)
-    first_leg, second_leg = (pairs.sequence_at[triples.first_visit + step] for step in (0, 1))
-    both_legs = classical[:, first_leg] + classical[:, second_leg]
-    legs = Sequences.of(pairs.places, pairs.travellers, classical, pairs.experience)
-    from_interest = legs.from_interest[first_leg] + legs.from_interest[second_leg]
-    return legs, Sequences.of(
-        triples.places, triples.travellers, both_legs, triples.experience, from_interest
+    keys, stops = origin << 32 | destination, triples.places.T
+    by_key = keys.argsort(kind="stable")
+    first, second = by_key[keys.searchsorted(stops[:2] << 32 | stops[1:], sorter=by_key)]
+    return replace(pairs, classical=classical), replace(
+        triples, classical=classical[:, first] + classical[:, second]
     )
 
 
-def turnover(pairs: Ints, travellers: Ints, places: int) -> Floats:
+def turnover(pairs: Sequences, places: int) -> Floats:
     """Two rows: the travellers of all pairs that leave each place, and of all that reach it."""
-    return np.array([sums(end, travellers, places) for end in pairs.T])
+    return np.array([sums(end, pairs.travellers, places) for end in pairs.places.T])
 
 
 def no_sequences(length: int) -> Sequences:
@@ -124,11 +114,11 @@ def join_sequences(parts: list[Sequences]) -> Sequences:
         travellers=np.concatenate([part.travellers for part in parts]),
         classical=np.hstack([part.classical for part in parts]),
         experience=np.hstack([part.experience for part in parts]),
-        from_interest=np.concatenate([part.from_interest for part in parts]),
     )
 
 
-def _takings(visits: Visits, scores: RegionalHits, length: int, min_travellers: int) -> _Takings:
+def _taken(visits: Visits, experience: Floats, length: int, min_travellers: int) -> Sequences:
+    """Their `classical` is only its part of experience so far."""
     start = np.arange(max(len(visits) - length + 1, 0))
     end = start + length - 1
     start = start[(visits.trip[start] == visits.trip[end]) & (visits.place[start] != visits.place[end])]
@@ -136,9 +126,7 @@ def _takings(visits: Visits, scores: RegionalHits, length: int, min_travellers: 
     sequence, firsts = group_rows(*stops)
     _, each_once = group_rows(sequence, visits.user[start])
     travellers = np.bincount(sequence[each_once])
-    experience = np.array([sums(sequence[each_once], row[start[each_once]]) for row in scores.experience])
-    kept = travellers >= min_travellers
-    sequence_at = np.full(len(visits), -1)
-    sequence_at[start] = np.where(kept, np.cumsum(kept) - 1, -1)[sequence]
-    firsts = firsts[kept]
-    return _Takings(stops.T[firsts], travellers[kept], experience[:, kept], sequence_at, start[firsts])
+    experience = np.array([sums(sequence[each_once], row[start[each_once]]) for row in experience])
+    return Sequences.of(stops.T[firsts], travellers, experience, experience).only(
+        travellers >= min_travellers
+    )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wellworn.core.arrays import Floats, Ints, Mask
-from wellworn.core.groups import count_people, group_rows, run_starts, sums
+from wellworn.core.groups import count_people, group_rows, run_starts, sorted_rows, sums
 from wellworn.geo import Box
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.inputs.histories import StayTable
@@ -14,6 +14,8 @@ from wellworn.mining.inputs.visits import Visits
 from wellworn.mining.places.tree import CITY, DISTRICT, FINEST, ROOT
 from wellworn.mining.queries import PLACE_METHODS, SEQUENCE_METHODS, place_scores, sequence_scores
 from wellworn.mining.scores.interest import RegionalHits
+from wellworn.mining.scores.profiles import Visitors
+from wellworn.mining.scores.sequences import Sequences
 from wellworn.regions.directory import Directory
 from wellworn.regions.manifest import Totals, ceiling_key
 
@@ -26,6 +28,8 @@ class Links(NamedTuple):
     visits: Ints  # to the city as a whole
     places: Ints
     experience: Floats  # a column for each level, of which the last two are filled
+    dwell_s: Floats  # this and the next as in `Visitors`
+    hours: Ints
 
 
 class Journeys(NamedTuple):
@@ -41,6 +45,7 @@ class Journeys(NamedTuple):
 class Contribution:
     atlas: Atlas  # of the cities, and the places of the journeys, which all rows below are of
     turnover: Floats  # of the region's own pairs
+    legs: Sequences  # those of them that journeys may take
     users: list[tuple[str, str]]  # ids, and the names of those who are listed
     links: Links
     journeys: Journeys
@@ -61,7 +66,17 @@ def links_of(atlas: Atlas, levels: list[Visits], scores: list[RegionalHits]) -> 
         experience[:, level] = hits.in_city[group_rows(own.user, city_of[own.place])[1]]
     times = np.bincount(group_rows(levels[-1].user, levels[-1].place)[0])
     places = count_people(link, visits.place, len(firsts))
-    return Links(visits.user[firsts], city_of[visits.place[firsts]], times, places, experience)
+    visitors = Visitors.of(levels[-1])
+    by_user = sorted_rows(visitors.user, visitors.place)
+    profile = visitors.dwell_s[by_user], visitors.hours[by_user]
+    return Links(visits.user[firsts], city_of[visits.place[firsts]], times, places, experience, *profile)
+
+
+def legs_of(atlas: Atlas, row: Ints) -> Sequences:
+    """The pairs below cities among the places that have a new `row`."""
+    pairs = atlas.pairs
+    legs = pairs.only((row[pairs.places] >= 0).all(axis=1) & (atlas.places.level[pairs.origins] > CITY))
+    return legs.renumbered(row)
 
 
 def journeys_of(atlas: Atlas, histories: StayTable, place: Ints, is_away: Mask) -> Journeys:

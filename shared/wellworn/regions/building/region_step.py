@@ -27,6 +27,7 @@ from wellworn.regions.building.contribution import (
     bounds_of,
     ceilings_of,
     journeys_of,
+    legs_of,
     lengths_of,
     links_of,
 )
@@ -89,7 +90,8 @@ def _mine(
     parts = partial(
         Contribution,
         atlas=summary,
-        turnover=turnover(atlas.pairs.places, atlas.pairs.travellers, len(places))[:, row[:-1] >= 0],
+        turnover=turnover(atlas.pairs, len(places))[:, row[:-1] >= 0],
+        legs=legs_of(atlas, row),
         users=[(each.id, each.name if each.listed else "") for each in map(travellers.__getitem__, visitors)],
         links=links._replace(user=user, city=row[links.city]),
         journeys=journeys._replace(user=visitors.searchsorted(journeys.user), place=row[journeys.place]),

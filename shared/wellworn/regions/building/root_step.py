@@ -19,7 +19,8 @@ from wellworn.mining.rules import EXPERT_REGION_MIN_PLACES, RADIUS_STEP_M
 from wellworn.mining.scores.experts import rank_experts
 from wellworn.mining.scores.hits import hits
 from wellworn.mining.scores.interest import RegionalHits
-from wellworn.mining.scores.sequences import Sequences, join_sequences, mine_sequences
+from wellworn.mining.scores.profiles import Visitors, busy_hours, typical_dwell_s
+from wellworn.mining.scores.sequences import join_sequences, mine_sequences, turnover, with_classical
 from wellworn.model import Model
 from wellworn.recommending.blend.validation import pooled
 from wellworn.recommending.recommender import fit_without_visits
@@ -27,20 +28,14 @@ from wellworn.regions.building.contribution import Contribution, Links
 from wellworn.regions.building.excerpts import excerpt
 from wellworn.regions.directory import Directory
 from wellworn.regions.manifest import Scale, Totals
-from wellworn.regions.region import on_scale
+from wellworn.regions.region import experience_on_scale, on_scale
 from wellworn.tracking.packed_stays import join_records
 from wellworn.tracking.stays import no_stays
 
 
-def scales_of(parts: Sequence[Contribution]) -> list[Scale]:
-    lengths = np.array([part.lengths for part in parts])
-    whole = np.linalg.norm(lengths, axis=0)
-    return [Scale(*map(tuple, each.tolist())) for each in lengths / np.where(whole > 0, whole, 1)]
-
-
-def build_root(parts: Sequence[Contribution], now: int) -> tuple[Model, Totals]:
-    """The root's model, and the totals of the world. There must be a region."""
-    scales = scales_of(parts)
+def build_root(parts: Sequence[Contribution], now: int) -> tuple[Model, Totals, list[Scale]]:
+    """The root's model, the totals of the world, and each region's scale in it. There must be a region."""
+    scales = _scales_of(parts)
     scaled = [on_scale(part.atlas, scale) for part, scale in zip(parts, scales, strict=True)]
     atlas, rows = excerpt([(each, each.places.level > ROOT) for each in scaled])
     names = dict(sorted(user for part in parts for user in part.users))
@@ -57,7 +52,7 @@ def build_root(parts: Sequence[Contribution], now: int) -> tuple[Model, Totals]:
     links = Links(*map(np.concatenate, zip(*own_links, strict=True)))
     if names:
         _rank_cities(atlas, links)
-        atlas = _with_sequences(atlas, parts, rows, users, links)
+        atlas = _with_sequences(atlas, parts, scales, rows, users, links)
         everyone = [Traveller(user, name, no_stays(), listed=bool(name)) for user, name in names.items()]
         may_show = sum(part.visited_places for part in parts) >= EXPERT_REGION_MIN_PLACES
         experience = sums(links.user, links.experience[:, FINEST])
@@ -66,7 +61,7 @@ def build_root(parts: Sequence[Contribution], now: int) -> tuple[Model, Totals]:
         atlas = replace(
             atlas, experts=rank_experts(everyone, root, np.arange(len(names)), experience, own_places)
         )
-    atlas = _with_own_root(atlas, len(names))
+    atlas = _with_own_root(atlas, links)
 
     by_level = np.sum([part.totals.places_by_level for part in parts], axis=0)
     causes = [part.totals.missing for part in parts]
@@ -82,13 +77,30 @@ def build_root(parts: Sequence[Contribution], now: int) -> tuple[Model, Totals]:
         validation=pooled([part.totals.validation for part in parts]),
     )
     atlas = replace(atlas, missing=totals.missing)
-    return Model(atlas, fit_without_visits(atlas), now, totals.travellers, totals.visits), totals
+    model = Model(atlas, fit_without_visits(atlas), now, totals.travellers, totals.visits)
+    return model, totals, _with_crossings(scales, parts, atlas)
 
 
 def directory_of_root(atlas: Atlas) -> Directory:
     """Its other places are copies, and lead to their own regions."""
     index = atlas.places.id_index
     return Directory.of(atlas).only(index.keys[atlas.places.level[index.rows] <= CITY])
+
+
+def _scales_of(parts: Sequence[Contribution]) -> list[Scale]:
+    lengths = np.array([part.lengths for part in parts])
+    whole = np.linalg.norm(lengths, axis=0)
+    return [Scale._make([*map(tuple, each.tolist()), ()]) for each in lengths / np.where(whole > 0, whole, 1)]
+
+
+def _with_crossings(scales: list[Scale], parts: Sequence[Contribution], root: Atlas) -> list[Scale]:
+    places, totals = root.places, turnover(root.pairs, len(root.places))
+    rows = np.flatnonzero(totals.any(axis=0) & (places.level > CITY)).tolist()
+    by_id = {places.ids[row]: (places.ids[row], totals.item(0, row), totals.item(1, row)) for row in rows}
+    return [
+        scale._replace(crossings=tuple(by_id[id] for id in part.atlas.places.ids if id in by_id))
+        for scale, part in zip(scales, parts, strict=True)
+    ]
 
 
 def _is_telling(cause: str) -> tuple[bool, int]:
@@ -109,7 +121,12 @@ def _rank_cities(atlas: Atlas, links: Links) -> None:
 
 
 def _with_sequences(
-    atlas: Atlas, parts: Sequence[Contribution], rows: list[Ints], users: list[Ints], links: Links
+    atlas: Atlas,
+    parts: Sequence[Contribution],
+    scales: list[Scale],
+    rows: list[Ints],
+    users: list[Ints],
+    links: Links,
 ) -> Atlas:
     """Those that no region has whole, and all between cities. Places that are on none of them go."""
     places = atlas.places
@@ -129,16 +146,24 @@ def _with_sequences(
         scores = RegionalHits(
             atlas.scores.interest, np.zeros((FINEST, len(own))), links.experience[link, level]
         )
-        tables.append(mine_sequences(own, scores, atlas.rules.min_travellers, known))
-    pairs, triples = (_crossing(join_sequences(list(each)), region) for each in zip(*tables, strict=True))
+        tables.append(mine_sequences(own, scores, atlas.rules.min_travellers))
+    mined = [join_sequences(list(each)) for each in zip(*tables, strict=True)]
+    pairs, triples = (each.only(np.ptp(region[each.places], axis=1) > 0) for each in mined)
+    # A leg within a region has more travellers than those on journeys, and its region has counted them.
+    legs = [
+        experience_on_scale(part.legs.renumbered(row), places.level, scale)
+        for part, row, scale in zip(parts, rows, scales, strict=True)
+    ]
+    totals = known + turnover(pairs, len(places))
+    scored, triples = with_classical(
+        join_sequences([pairs, *legs, mined[0]]), triples, atlas.scores.interest, totals
+    )
+    pairs = scored.only(slice(len(pairs.origins)))
 
     is_wanted = is_city.copy()
     is_wanted[pairs.places] = is_wanted[triples.places] = True
     kept, (row,) = excerpt([(atlas, is_wanted)])
-    pairs, triples = (
-        replace(each, places=row[each.places], origins=row[each.origins]) for each in (pairs, triples)
-    )
-    return replace(kept, pairs=pairs, triples=triples)
+    return replace(kept, pairs=pairs.renumbered(row), triples=triples.renumbered(row))
 
 
 def _visits(parts: Sequence[Contribution], rows: list[Ints], users: list[Ints]) -> Visits:
@@ -157,14 +182,8 @@ def _visits(parts: Sequence[Contribution], rows: list[Ints], users: list[Ints]) 
     return table.visits(place[order])
 
 
-def _crossing(table: Sequences, region: Ints) -> Sequences:
-    kept = np.ptp(region[table.places], axis=1) > 0
-    scores = table.classical[:, kept], table.experience[:, kept], table.from_interest[kept]
-    return Sequences.of(table.places[kept], table.travellers[kept], *scores)
-
-
-def _with_own_root(atlas: Atlas, visitors: int) -> Atlas:
-    """The last row is the first region's so far. How long people stay on Earth is left unsaid."""
+def _with_own_root(atlas: Atlas, links: Links) -> Atlas:
+    """The last row is the first region's so far."""
     places = atlas.places
     if len(cities := np.flatnonzero(places.level == CITY)):
         centre: Floats = (places.visitors[cities] + 1e-9) @ places.vectors[cities]
@@ -172,6 +191,8 @@ def _with_own_root(atlas: Atlas, visitors: int) -> Atlas:
         ((places.lat[-1], places.lon[-1]),) = published_positions(centre[None])
         reach_m = arc_m(np.linalg.norm(places.vectors[cities] - centre, axis=1)) + places.radius_m[cities]
         places.radius_m[-1] = np.ceil(reach_m.max() / RADIUS_STEP_M) * RADIUS_STEP_M
-        places.visitors[-1] = atlas.scores.count[-1] = visitors
-        places.dwell_s[-1] = places.busy_hours[-1] = 0
+        visitors = Visitors(links.city, links.user, links.dwell_s, links.hours).at(0 * links.city)
+        places.visitors[-1] = atlas.scores.count[-1] = len(visitors.user)
+        places.dwell_s[-1:] = typical_dwell_s(visitors, 1, atlas.rules.min_visitors)
+        places.busy_hours[-1:] = busy_hours(visitors, 1, atlas.rules.min_visitors)
     return replace(atlas, indexes=Indexes.of(places, (), atlas.former))
