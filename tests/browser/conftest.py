@@ -19,11 +19,12 @@ expect.set_options(timeout=30_000)  # only a failure waits this long, and a busy
 
 @pytest.fixture(scope="session")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "the browser tests need Chromium on the PATH: apt-get install chromium"
+    # The shell is the same engine without a browser's own windows, which cost more than the pages do.
+    program = next(filter(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser")), None)
+    assert program, "the browser tests need Chromium on the PATH: apt-get install chromium-headless-shell"
     with sync_playwright() as playwright:
         no_other_host = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=program, args=[no_other_host])
+        yield playwright.chromium.launch(executable_path=shutil.which(program), args=[no_other_host, "--disable-gpu"])
 
 
 @pytest.fixture(scope="session")
