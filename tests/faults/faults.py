@@ -24,6 +24,8 @@ from wellworn.recording.events import Batch, Erasure, EventStay, TripsChanged, e
 from wellworn.tracking.fixes import FIX
 from wellworn_cli.local.servers import free_ports
 
+_IDLE_EXIT_S = 120  # a build runs on idle time, and needs some even to exit
+
 
 def is_gone(process):
     try:
@@ -36,7 +38,7 @@ def kill(*processes):
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.kill()
-    wait_for(lambda: all(map(is_gone, processes)), what="the processes ending")
+    wait_for(lambda: all(map(is_gone, processes)), _IDLE_EXIT_S, "the processes ending")
 
 
 @contextmanager
@@ -137,12 +139,16 @@ def freeze_redis(instance, rng):
 def kill_everything(instance, rng):
     """`wellworn up`, with its children or alone. It is then run again, as a service manager would."""
     children = instance.descendants()
-    kill(psutil.Process(instance.process.pid), *(children if rng.random() < 0.5 else []))
-    instance.process.wait()
-    wait_for(lambda: all(map(is_gone, children)), 10, "every child ending with its parent")
-    with instance.log_file.open("ab") as log:
-        environment = clean_environment(**instance.settings)
-        instance.process = subprocess.Popen(instance.process.args, env=environment, stdout=log, stderr=log)
+    builds = {each for each in children if "job_runner" in _command_of(each)}
+    try:
+        kill(psutil.Process(instance.process.pid), *(children if rng.random() < 0.5 else []))
+        instance.process.wait()
+        wait_for(lambda: all(map(is_gone, set(children) - builds)), 10, "every child ending with its parent")
+        wait_for(lambda: all(map(is_gone, builds)), _IDLE_EXIT_S, "the build ending with its parent")
+    finally:  # for the later faults
+        with instance.log_file.open("ab") as log:
+            command, environment = instance.process.args, clean_environment(**instance.settings)
+            instance.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
 
 
 def kill_between_storing_and_publishing(instance, rng):
