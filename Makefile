@@ -3,7 +3,7 @@ PYTHON ?= $(shell for each in python3 python3.14 python3.13 python3.12 python3.1
 	$$each check_python.py 2>/dev/null && echo $$each && exit; done; echo python3)
 BIN := .venv/bin
 READY := .venv/ready
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet $(PIP_OPTIONS) --constraint constraints.txt --editable
 
 .PHONY: demo install compile test test-browser test-alerts test-cluster test-kvrocks test-dask chaos bench lint format
 
@@ -19,9 +19,10 @@ compile: $(READY)
 test: compile
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
-# Needs `chromium` on PATH.
+# Needs `chromium-headless-shell` on PATH, or else `chromium`, which is slower.
+BROWSERS ?= 2
 test-browser: compile
-	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/browser
+	$(BIN)/pytest --numprocesses $(BROWSERS) --dist loadfile tests/browser
 
 # Needs `promtool` on PATH.
 test-alerts:

@@ -1,7 +1,12 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
+
+# Many processes share the cores, and BLAS's spare threads would only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(50_000)  # or each worker walks every library's and test's objects again and again
 
 
 @pytest.fixture(scope="session")

@@ -24,7 +24,9 @@ def browser():
     assert program, "the browser tests need Chromium on the PATH: apt-get install chromium-headless-shell"
     with sync_playwright() as playwright:
         no_other_host = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=shutil.which(program), args=[no_other_host, "--disable-gpu"])
+        yield playwright.chromium.launch(
+            executable_path=shutil.which(program), args=[no_other_host, "--disable-gpu"]
+        )
 
 
 @pytest.fixture(scope="session")

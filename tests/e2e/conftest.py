@@ -14,7 +14,7 @@ def issuer():
         yield started
 
 
-@pytest.fixture(scope="session", params=[*MODES, *OTHERS])
+@pytest.fixture(scope="package", params=[*MODES, *OTHERS])
 def instance(request, tmp_path_factory, issuer):
     """One instance a mode, shared by all tests: each brings its own users and its own patch of the world."""
     folder = tmp_path_factory.mktemp(request.param)

@@ -34,7 +34,7 @@ def redis_settings(tmp_path_factory):
         yield settings
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def kafka_settings(tmp_path_factory):
     with started(private_kafka(tmp_path_factory.mktemp("kafka"), Settings().cache_dir)) as settings:
         yield settings
