@@ -25,7 +25,7 @@ _TRIPS = [Signal.MOVES, Signal.SHARE, Signal.ONWARD, Signal.EITHER_WAY]
 _OWN = [Signal.KNOWN, Signal.OWN_VISITS, Signal.OWN_LATELY]
 _OWN_MOVES = [Signal.OWN_MOVES, Signal.OWN_STEPS]
 _TIMES = [Signal.HOUR, Signal.MONTH, Signal.LATELY, Signal.NEW_IN_FORTNIGHT]
-_OTHERS = [Signal.BESIDE, Signal.DISTRICT, Signal.CATEGORY, *_TIMES]
+_OTHERS = [Signal.BESIDE, Signal.DISTRICT, Signal.CATEGORY, Signal.DRAW, *_TIMES]
 _OF_OTHER_PLACES = Signal.NEXT_DOOR.value, Signal.WALKABLE.value, Signal.BESIDE.value, Signal.CATEGORY.value
 # What a signal must exceed for its sentence to be true. A distance always is, and some have no sentence.
 _TRUE_ABOVE = np.full(len(Signal), np.inf)
@@ -172,6 +172,7 @@ _SENTENCES: dict[int, Callable[[Places, int, int, int], str]] = {
     Signal.CATEGORY: lambda places, place, *_: (
         f"You have been to other places of its kind: {places.categories[place]}"
     ),
+    Signal.DRAW: lambda *_: "People go further out of their way for it than is usual",
     Signal.HOUR: lambda *_: "Popular at this time of day",
     Signal.MONTH: lambda *_: "Popular at this time of year",
     Signal.LATELY: lambda *_: "More popular than usual these months",

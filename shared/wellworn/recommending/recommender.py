@@ -26,7 +26,7 @@ from wellworn.recommending.papers.slope_one import SlopeOne, fit_slope_one
 from wellworn.recommending.travel_times import TravelTimes, learn_travel_times
 from wellworn.recommending.weights import ALSO_LEARNED, LARGE_PRIORS, PRIORS, Blend, Horizon
 
-_LARGE, _LARGE_LATER = Lesson(may_temper=False), Lesson(may_temper=False, caution=100.0, focus=0.5)
+_LARGE, _LARGE_LATER = Lesson(may_temper=False), Lesson(caution=200.0, focus=0.5)
 
 
 @dataclass(frozen=True)

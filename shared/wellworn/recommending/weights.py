@@ -54,7 +54,7 @@ ALSO_LEARNED = _weights(
 # Large cities use only the signals that are named here.
 LARGE_PRIORS = {
     Horizon.NEXT: _weights(
-        visitors=0.25, crowding=-0.35, unvisited=0.5, discovery=0.25, activity=0.1, breadth=-0.3,
+        visitors=0.35, crowding=-0.3, unvisited=0.6, discovery=0.15, activity=0.05, steady=0.8, draw=0.6,
         taste=0.6, best_taste=0.6, category=0.2, close=1.25, stride=0.1, same_city=0.5, next_door=0.15,
         walkable=-0.25, moves=0.2, share=0.6, either_way=0.3, hour=0.5,
     ),
@@ -63,8 +63,8 @@ LARGE_PRIORS = {
         same_city=0.6, next_door=0.15, walkable=-0.1, moves=0.5, share=0.6, either_way=0.45, hour=0.35,
     ),
     Horizon.LATER: _weights(
-        visitors=0.5, crowding=-0.6, discovery=0.3, new_in_fortnight=0.5, breadth=-0.8,
-        taste=1.3, best_taste=1.2, beside=0.25, category=0.3, same_city=0.5, walkable=0.25,
+        visitors=0.7, crowding=-0.55, new_in_fortnight=0.3, steady=1.6, breadth=-0.9, draw=1.3,
+        taste=0.8, best_taste=1.6, affinity=3.5, beside=0.35, category=0.3, same_city=0.5, walkable=0.55,
     ),
 }  # fmt: skip
 

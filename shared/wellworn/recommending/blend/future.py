@@ -30,7 +30,7 @@ _PAST_SHARE = 0.8  # of the visits
 _MIN_PLACES, _MIN_TRAVELLERS, _MIN_VISITS = 100, 150, 5  # in one city, with a case, and of each of them
 _MAX_TRAVELLERS, _MAX_STEPS, _MAX_CHOSEN = 1_500, 1_000, 20
 _SAME_OUTING_S = 6 * HOUR_S
-_TRENDS = slice(Signal.DISCOVERY, Signal.NEW_IN_FORTNIGHT + 1)
+_TRENDS = slice(Signal.DISCOVERY, Signal.STEADY + 1)
 # A list shows only the best, so a case keeps the likeliest candidates and a sample of the rest.
 _LIKELIEST, _OF_EACH_BASELINE, _SAMPLED = 50, 10, 15
 _CONTENDERS = {each: np.array([LARGE_PRIORS[each], *BASELINES.values()], np.float32) for each in Horizon}

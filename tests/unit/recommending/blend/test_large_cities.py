@@ -129,6 +129,23 @@ def test_a_small_town_beside_a_large_city_learns_and_is_judged_by_itself(city):
 @pytest.mark.parametrize(("people", "is_shown"), [(4, False), (5, True)])
 def test_newcomers_count_only_from_five_people_up(people, is_shown):
     city = City.scattered("AB").add(6, "A").add(people, "B " * 100 + "A A")
+    assert (standing(city.built(), "A", Signal.NEW_IN_FORTNIGHT) > 0) == is_shown
+
+
+def test_a_crowd_that_came_for_one_event_counts_for_less_than_visitors_on_many_days():
+    city = City.scattered("AES")
+    for day in range(1, 21):
+        city.add(1, "A " * day + "S").add(1, "A A E")
     built = city.built()
-    standing = built.recommender.evidence.popularity[built.places.index("A"), 1:]
-    assert (standing[Signal.NEW_IN_FORTNIGHT - Signal.VISITORS] > 0) == is_shown
+    assert standing(built, "S", Signal.STEADY) == 0
+    assert standing(built, "E", Signal.STEADY) < -0.5
+
+
+def test_a_place_that_people_travel_to_draws_more_than_one_at_their_door():
+    city = City({"A": (0, 0), "L": (100, 0), "Z": (20_000, 0), "F": (0, 100)})
+    built = city.add(20, "A A A L").add(20, "Z Z Z F").built()
+    assert standing(built, "F", Signal.DRAW) > 0 > standing(built, "L", Signal.DRAW)
+
+
+def standing(built, id, signal):
+    return built.recommender.evidence.popularity[built.places.index(id), 1 + signal - Signal.VISITORS]
