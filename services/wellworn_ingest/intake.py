@@ -4,12 +4,13 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from typing import Self
 
 import numpy as np
 from fastapi import Request
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from wellworn.adapters.redis.accounts import Account, Accounts
 from wellworn.adapters.redis.catalogs import Catalogs
@@ -29,7 +30,7 @@ from wellworn.mining.places.sites import Site
 from wellworn.recording.events import Batch, Parcel, SendEntries
 from wellworn.settings import Settings
 from wellworn.tracking.breaks import breaks_at
-from wellworn.tracking.fixes import FIX, Fixes, no_fixes
+from wellworn.tracking.fixes import FIX, Fixes, no_fixes, no_reasons
 from wellworn.tracking.sanity_checks import screen_check_ins, screen_fixes, screen_stays
 from wellworn.tracking.stays import (
     CHECK_IN,
@@ -54,18 +55,15 @@ MAX_DEVICE_LENGTH = 100
 _FIXES_PER_RECORD = 10_000
 _STAYS_PER_RECORD = 2_000
 
-_accepted_from = cache(metrics.FIXES_ACCEPTED.labels)
 
-
-@dataclass(slots=True)
-class Report:
+class Report(Struct, gc=False):
     """What one device said, decoded but not yet screened."""
 
     device: str = ""
-    fixes: Fixes = field(default_factory=cache(no_fixes))
-    stays: Stays = field(default_factory=cache(no_stays))
+    fixes: Fixes = no_fixes()
+    stays: Stays = no_stays()
     check_ins: Sequence[CheckIn] = ()
-    unusable: Counter[str] = field(default_factory=Counter)  # what could not even be decoded, by reason
+    unusable: Counter[str] = field(default_factory=no_reasons)  # what could not even be decoded, by reason
     breaks: Sequence[int] = ()  # these two come from an export
     choices: PrivacyChoices | None = None
 
@@ -77,8 +75,7 @@ class Report:
         )
 
 
-@dataclass(slots=True)
-class Outcome:
+class Outcome(Struct, gc=False):
     accepted: int
     rejected: dict[str, int]
 
@@ -103,48 +100,56 @@ class Intake:
         self, account: Account, report: Report, *, app: str, receipt: str | None = None
     ) -> Outcome:
         """Returns only once what it accepts is durable; raises `Unavailable` otherwise."""
-        now, device = time.time(), report.device[:MAX_DEVICE_LENGTH]
-        if report.choices and (current := await self.accounts.get(account.id)):
-            _, opinions = await self.accounts.opinions(account.id)
-            await self._send([adopting(current, opinions, report.choices)])
-            await self.caught_up()  # so that they hold before the stays come
-            await self._models.nudge()
+        now, user, device = time.time(), account.id, report.device[:MAX_DEVICE_LENGTH]
+        if report.choices:
+            await self._adopt(user, report.choices)
         raw = len(report.fixes) + len(report.breaks)
         rows = raw + len(report.stays) + len(report.check_ins)
-        if device and not await self._quotas.admits_device(account.id, device):
+        if device and not await self._quotas.admits_device(user, device):
             device, report = "", Report(unusable=Counter(too_many_devices=rows or 1))
-        elif rows and not await self._quotas.admits_rows(account.id, rows):
+        elif rows and not await self._quotas.admits_rows(user, rows):
             report = Report(unusable=Counter(history_full=rows))
-        elif raw and not await self._quotas.admits_fixes(account.id, raw):
+        elif raw and not await self._quotas.admits_fixes(user, raw):
             unusable = report.unusable + Counter(too_many_fixes=raw)
             report = replace(report, fixes=no_fixes(), breaks=(), unusable=unusable)
         fixes, rejected = screen_fixes(report.fixes, now=now)
         if report.unusable:
             rejected.update(report.unusable)
-        stays = report.stays
-        if len(stays) or report.check_ins:
-            given = await sized_for(len(stays), _ready_made, stays, now, rejected)
-            stays = np.concatenate([given, await self._checked_in(report.check_ins, now, rejected)])
-            stays = stays.take(stays["arrived"].argsort())  # so that each write touches a short span
 
-        batch, batches = partial(Batch, user=account.id, device=device, app=app, at=now, receipt=receipt), []
-        for start in range(0, len(report.breaks), _FIXES_PER_RECORD):
-            breaks = breaks_at(report.breaks[start : start + _FIXES_PER_RECORD], now=now)
-            batches.append(batch(packed_fixes=breaks.tobytes()))
-        for start in range(0, len(fixes), _FIXES_PER_RECORD):
-            batches.append(batch(packed_fixes=fixes[start : start + _FIXES_PER_RECORD].tobytes()))
-        for start in range(0, len(stays), _STAYS_PER_RECORD):
-            batches.append(batch(packed_stays=stays[start : start + _STAYS_PER_RECORD].tobytes()))
+        batch = partial(Batch, user=user, device=device, app=app, at=now, receipt=receipt)
+        batches, accepted = (
+            [batch(packed_fixes=part) for part in _packed(fixes, _FIXES_PER_RECORD)],
+            len(fixes),
+        )
+        if report.breaks:
+            breaks = _packed(breaks_at(report.breaks, now=now), _FIXES_PER_RECORD)
+            batches[:0] = [batch(packed_fixes=part) for part in breaks]
+        if len(report.stays) or report.check_ins:
+            stays = await self._screened_stays(report, now, rejected)
+            batches += [batch(packed_stays=part) for part in _packed(stays, _STAYS_PER_RECORD)]
+            accepted += len(stays)
         if batches:
             await self._send(batches)
         if rejected or not (batches or report.choices):
             with suppress(Unavailable):  # only a note: the sender must not retry what is already durable
-                await self._devices.note(account.id, device, app=app, at=now, rejected=rejected)
+                await self._devices.note(user, device, app=app, at=now, rejected=rejected)
+            for reason, count in rejected.items():
+                metrics.FIXES_REJECTED.labels(app, reason).inc(count)
+        metrics.FIXES_ACCEPTED.counts[app,] += len(fixes)
+        return Outcome(accepted, dict(rejected))
 
-        _accepted_from(app).inc(len(fixes))
-        for reason, count in rejected.items():
-            metrics.FIXES_REJECTED.labels(app, reason).inc(count)
-        return Outcome(accepted=len(fixes) + len(stays), rejected=dict(rejected))
+    async def _adopt(self, user: str, choices: PrivacyChoices) -> None:
+        if current := await self.accounts.get(user):
+            _, opinions = await self.accounts.opinions(user)
+            await self._send([adopting(current, opinions, choices)])
+            await self.caught_up()  # so that they hold before the stays come
+            await self._models.nudge()
+
+    async def _screened_stays(self, report: Report, now: float, rejected: Counter[str]) -> Stays:
+        """By arrival, so that each write touches a short span."""
+        given = await sized_for(len(report.stays), _ready_made, report.stays, now, rejected)
+        stays = np.concatenate([given, await self._checked_in(report.check_ins, now, rejected)])
+        return stays.take(stays["arrived"].argsort())
 
     async def _checked_in(self, check_ins: Sequence[CheckIn], now: float, rejected: Counter[str]) -> Stays:
         named = list({visit.place for visit in check_ins})
@@ -166,6 +171,12 @@ class Intake:
         return {id: position for id, position in found.items() if id not in hidden}
 
 
+def _packed(rows: Fixes | Stays, most: int) -> list[bytes]:
+    if 0 < len(rows) <= most:
+        return [rows.tobytes()]
+    return [rows[start : start + most].tobytes() for start in range(0, len(rows), most)]
+
+
 def _ready_made(stays: Stays, now: float, rejected: Counter[str]) -> Stays:
     """Local time and flags, but for those of a silence, are never taken on the sender's word."""
     kept, reasons = screen_stays(stays, now=now)
@@ -180,5 +191,5 @@ def _ready_made(stays: Stays, now: float, rejected: Counter[str]) -> Stays:
 
 
 def intake_of(request: Request) -> Intake:
-    intake: Intake = request.app.state["intake"]
+    intake: Intake = request.scope["app"].state["intake"]
     return intake

@@ -3,7 +3,7 @@
 Only what is sent live is corrected: in a file, such a date is as likely to be true.
 """
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from wellworn.core.arrays import Ints, Mask
 from wellworn.core.times import DAY_S

@@ -22,7 +22,7 @@ Zoom = Annotated[
 
 def context_of(request: Request) -> Context:
     """Take its world or its finder once a request: it may be swapped at any `await`."""
-    context: Context = request.app.state["context"]  # quicker than as an attribute
+    context: Context = request.scope["app"].state["context"]  # quicker than as attributes
     return context
 
 

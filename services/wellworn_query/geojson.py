@@ -7,9 +7,11 @@ from fastapi import Response
 from msgspec import Meta, Struct
 from msgspec.json import encode
 
+from wellworn.adapters.web.answers import Answer
 from wellworn.tracking.fixes import E7
 
 GEOJSON = "application/geo+json"
+IS_GEOJSON = b"content-type", GEOJSON.encode()
 
 Position = Annotated[tuple[float, ...], Meta(min_length=2, max_length=2, description="Longitude, latitude")]
 Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
@@ -38,7 +40,7 @@ class CollectionOf(Struct, Generic[_Geometry, _Properties], tag="FeatureCollecti
 
 def collection(features: Sequence[object], **members: Any) -> Response:
     answer = {"type": "FeatureCollection", **members, "features": features}
-    return Response(encode(answer), media_type=GEOJSON)
+    return Answer(encode(answer), IS_GEOJSON)
 
 
 def point(id: str, properties: _Properties, *, lat: float, lon: float) -> FeatureOf[Point, _Properties]:

@@ -9,7 +9,7 @@ _APPLE_EPOCH_S = 978_307_200
 
 
 def _read(message: Message, decoded: DecodedMessage) -> None:
-    header = message.headers.get("x-limit-d", _UNSET_DEVICE)
+    header = message.header(b"x-limit-d")
     named = first(message.query, "device", "d") or (header if header != _UNSET_DEVICE else None)
     decoded.name_device(named)
     if not message.content().strip():
@@ -42,7 +42,7 @@ def _topic_device(fields: Fields) -> str:
 def _time(fields: Fields, message: Message) -> object:
     """Overland's OwnTracks mode counts from 2001, and shows itself by a Basic header not in Base64."""
     count = number(fields.get("tst"))
-    if count and count < 1.4e9 and message.headers.get("authorization", "").endswith(":"):
+    if count and count < 1.4e9 and message.header(b"authorization").endswith(":"):
         return str(count + _APPLE_EPOCH_S)
     return fields.get("tst")
 

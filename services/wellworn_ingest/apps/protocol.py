@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
+
+from msgspec import Struct
 
 from wellworn.formats.records import Collector, GivenStay
 from wellworn.tracking.fixes import UNKNOWN_ACCURACY, pack_rows
@@ -19,10 +21,9 @@ MAX_BATCH_BYTES = 4 << 20  # Overland's largest batch is 600 kB, and OwnTracks m
 TOKEN_LIKE = re.compile(r"(?:ww)?[0-9a-f]{48,}", re.IGNORECASE)
 
 
-@dataclass(slots=True)
-class Message:
-    query: Mapping[str, str] = field(default_factory=dict)
-    headers: Mapping[str, str] = field(default_factory=dict)
+class Message(Struct, gc=False):
+    query: Mapping[str, str]
+    headers: Mapping[bytes, bytes]  # by their names in lower case
     body: bytes | None = b""  # None if it was over the limit
     _fields: Fields | None = None
 
@@ -30,6 +31,9 @@ class Message:
         if self.body is None:
             raise Unusable("too_large")
         return self.body
+
+    def header(self, name: bytes) -> str:
+        return self.headers.get(name, b"").decode("latin-1")
 
     @property
     def fields(self) -> Fields:
@@ -39,13 +43,12 @@ class Message:
         return self._fields
 
 
-class _Told:
+class _Told(Struct, gc=False):
     """By one device."""
 
-    def __init__(self) -> None:
-        self.rows: list[tuple[float, float, float, float]] = []
-        self.stays: list[GivenStay] = []
-        self.faults: list[str] = []
+    rows: list[tuple[float, float, float, float]] = []
+    stays: list[GivenStay] = []
+    faults: list[str] = []
 
     def report(self, device: str) -> Report:
         fixes, unusable = pack_rows(self.rows)
@@ -71,10 +74,11 @@ class DecodedMessage:
 
     def name_device(self, name: object) -> None:
         """For all that follows. A token is never part of a name, and no name leaves it as it was."""
-        if not (shown := text(name)[: 10 * MAX_DEVICE_LENGTH]) or shown == self._device:
+        if not name or name == self._device:
             return
-        if (hidden := TOKEN_LIKE.sub("", shown.replace(self._token, ""))) != shown:
-            shown = hidden.strip(" -_.:/@")
+        shown = text(name)[: 10 * MAX_DEVICE_LENGTH]
+        if self._token in shown or TOKEN_LIKE.search(shown):
+            shown = TOKEN_LIKE.sub("", shown.replace(self._token, "")).strip(" -_.:/@")
         shown = shown[:MAX_DEVICE_LENGTH].encode(errors="replace").decode()
         if shown and shown not in self._by_device and len(self._by_device) >= MAX_DEVICES_PER_MESSAGE:
             raise Unusable("too_many_devices")
@@ -133,7 +137,8 @@ class App:
     def decode(self, message: Message, token: str, rules: StayRules) -> list[Report]:
         """Never raises, whatever the message holds."""
         decoded = DecodedMessage(self.name, token, rules)
-        decoded.name_device(first(message.query, "device", "d"))
+        if message.query:
+            decoded.name_device(first(message.query, "device", "d"))
         with decoded.counting_faults():
             self.read(message, decoded)
         return decoded.reports()

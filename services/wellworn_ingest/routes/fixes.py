@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.web.answers import as_json
 from wellworn.adapters.web.auth import sender
 from wellworn.adapters.web.bodies import MEBIBYTE, JsonBody, turn_for_body
 from wellworn.adapters.web.moments import Moment
@@ -18,7 +19,6 @@ from wellworn.tracking.sanity_checks import UNKNOWN_PLACE
 from wellworn.tracking.stays import CheckIn
 from wellworn_ingest.intake import MAX_DEVICE_LENGTH, Outcome, Report, intake_of
 from wellworn_ingest.rollover import redated_if_live
-from wellworn_ingest.routes.replies import as_json
 
 MAX_BATCH = 100_000
 MAX_BODY_BYTES = 16 * MEBIBYTE

@@ -9,6 +9,7 @@ import msgspec
 from fastapi import APIRouter, HTTPException, Path, Request, Response
 
 from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.web.answers import as_json
 from wellworn.adapters.web.auth import ADMIN_ONLY, Identity, authenticator_of, bearer, caller, me
 from wellworn.adapters.web.bodies import read_body, turn_for_body
 from wellworn.adapters.web.parameters import Parameters
@@ -18,7 +19,6 @@ from wellworn.errors import InvalidInput
 from wellworn.recording.events import MAX_PARCEL_BYTES, MAX_PARCEL_STAYS, MAX_USERS_AT_ONCE, Parcel
 from wellworn_ingest.import_history import PastImport
 from wellworn_ingest.intake import Report, intake_of
-from wellworn_ingest.routes.replies import as_json
 
 router = APIRouter(tags=["importing"])
 

@@ -10,9 +10,9 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from fastapi import APIRouter, HTTPException, Request, Response
+from msgspec import Struct
 
 from wellworn.adapters.redis.accounts import Account, user_of_token
 from wellworn.adapters.web.auth import authenticator_of
@@ -35,7 +35,7 @@ _NOT_CACHED = {"Cache-Control": "no-store"}  # a cache that answered a GET for u
 router = APIRouter(tags=["phones"])
 
 
-class _Sender(NamedTuple):
+class _Sender(Struct, gc=False):
     account: Account
     token: str
     query: Query
@@ -57,7 +57,7 @@ def _declare(app: App, method: str) -> None:
     reply = Response(app.reply, headers=_NOT_CACHED, media_type="application/json" if app.reply else None)
 
     async def receive(request: Request, sender: _Sender) -> Response:
-        account, token, query, message = sender
+        account, token, query, message = sender.account, sender.token, sender.query, sender.message
         intake = intake_of(request)
         async with turn_for_body(request, account.id):
             message = message or await _message(request, query, app)
@@ -88,9 +88,13 @@ def _token(request: Request, query: Mapping[str, str]) -> str:
     """A user's token wins over anything else, such as the password of a proxy."""
     scheme, _, credentials = (header(request.scope, b"authorization") or b"").decode("latin-1").partition(" ")
     in_header = _basic_password(credentials) if scheme.lower() == "basic" else credentials
-    places = (in_header, query.get("token", ""), request.path_params.get("token", "").strip("/"))
-    given: list[str] = [token for place in places if (token := place.strip())]
-    return next(filter(user_of_token, given), given[0] if given else "")
+    other = ""
+    for place in (in_header, query.get("token", ""), request.path_params.get("token", "").strip("/")):
+        if token := place.strip():
+            if user_of_token(token):
+                return token
+            other = other or token
+    return other
 
 
 def _basic_password(credentials: str) -> str:
@@ -102,12 +106,13 @@ def _basic_password(credentials: str) -> str:
 
 
 async def _message(request: Request, query: Mapping[str, str], app: App) -> Message:
+    body = None
     try:
-        return Message(query, request.headers, await read_body(request, app.max_body_bytes))
+        body = await read_body(request, app.max_body_bytes)
     except HTTPException as refusal:
         if refusal.status_code != 413:
             raise
-        return Message(query, request.headers, None)
+    return Message(query, dict(request.scope["headers"]), body)
 
 
 for _app in APPS:

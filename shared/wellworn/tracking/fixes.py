@@ -34,6 +34,11 @@ def no_fixes() -> Fixes:
     return np.empty(0, FIX)
 
 
+def no_reasons() -> Counter[str]:
+    """An empty count, without the set-up in Python that each fix would else pay for."""
+    return Counter.__new__(Counter)
+
+
 def pack_fixes(
     *, time: ArrayLike, lat: ArrayLike, lon: ArrayLike, accuracy_m: ArrayLike = UNKNOWN_ACCURACY
 ) -> tuple[Fixes, Counter[str]]:
@@ -57,7 +62,7 @@ def pack_rows(rows: Sequence[tuple[float, float, float, float]]) -> tuple[Fixes,
         time, lat, lon, accuracy_m = rows[0]
         if abs(lat) <= 90 and abs(lon) <= 180 and abs(time) < 2**53 and 0 <= accuracy_m < 2**16 - 1:
             lone = math.floor(time), round(lat * E7), round(lon * E7), math.ceil(accuracy_m)
-            return np.frombuffer(bytearray(_ONE_FIX.pack(*lone)), FIX), Counter()
+            return np.frombuffer(bytearray(_ONE_FIX.pack(*lone)), FIX), no_reasons()
     times, lats, lons, accuracies_m = np.array(rows, np.float64).reshape(-1, 4).T
     return pack_fixes(time=times, lat=lats, lon=lons, accuracy_m=accuracies_m)
 

@@ -8,12 +8,12 @@ import math
 import secrets
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from wellworn.core.arrays import Ints
-from wellworn.geo import chord, on_sphere
+from wellworn.geo import EARTH_RADIUS_M, chord, in_space
 from wellworn.tracking.listing import Listing
 from wellworn.tracking.packed_stays import STAY_RECORD, join_records, split_records
 from wellworn.tracking.reconciling.wrong_clocks import SAME_DURATION_S, WORST_ERROR_S
@@ -28,6 +28,7 @@ from wellworn.tracking.timeline import (
 )
 
 Growth = bytes
+Point = tuple[float, float, float]
 
 _NAME_BYTES = 8
 _MOST_GROWING = 8  # since every request reads them
@@ -37,9 +38,9 @@ def growth_after(growth: Growth, removed: Collection[bytes], added: Collection[b
     if growth and len(removed) == len(added) == 1:
         (before,), (after,) = removed, added
         if (key := _key(after)) and key == _key(before):
-            others = [each for each in split_records(growth[_NAME_BYTES:]) if _key(each) != key]
-            if len(others) < _MOST_GROWING:
-                return b"".join([growth[:_NAME_BYTES], *others, after])
+            others = b"".join([each for each in _records_in(growth) if each != before and _key(each) != key])
+            if len(others) < _MOST_GROWING * len(after):
+                return growth[:_NAME_BYTES] + others + after
     return secrets.token_bytes(_NAME_BYTES)
 
 
@@ -47,10 +48,18 @@ def grown_between(known: Growth, growth: Growth) -> list[bytes] | None:
     """The records that differ, or None if more than that has changed."""
     if not known or known == growth or known[:_NAME_BYTES] != growth[:_NAME_BYTES]:
         return None
-    before, after = split_records(known[_NAME_BYTES:]), split_records(growth[_NAME_BYTES:])
-    if not set(map(_key, before)).issubset(map(_key, after)):
-        return None
-    return [record for record in after if record not in before]
+    before, grown = _records_in(known), _records_in(growth)
+    for record in before:
+        if record in grown:
+            grown.remove(record)
+        elif _key(record) not in map(_key, grown):
+            return None
+    return grown
+
+
+def _records_in(growth: Growth) -> list[bytes]:
+    packed = growth[_NAME_BYTES:]
+    return [packed] if len(packed) == STAY_RECORD.size else split_records(packed)
 
 
 def _key(record: bytes) -> tuple[int, int] | None:
@@ -67,6 +76,7 @@ class _Growing:
     first: int  # the records from here on are settled apart from the earlier ones
     arrivals: list[int]  # of those
     compared: list[int]  # the rows whose positions any doubt compares with this one's
+    standing: list[int] = field(default_factory=list)  # among the arrivals, and towards each of those
 
 
 class GrowingListing:
@@ -74,11 +84,11 @@ class GrowingListing:
 
     def __init__(self, records: Stays, rules: StayRules) -> None:
         """Takes distinct records by arrival, and changes them as they grow."""
-        self._rules, self._same_spot = rules, chord(rules.radius_m)
+        self._rules, self._same_spot_m = rules, EARTH_RADIUS_M * chord(rules.radius_m)
         self._doubts = doubts_about(records, rules)
         self.listing = Listing(records, rules, reconcile(records, rules, self._doubts))
-        self._points: dict[int, tuple[float, ...]] = {}
-        self._growing: dict[tuple[int, int] | None, _Growing] = {}
+        self._points: dict[int, Point] = {}
+        self._growing: dict[tuple[int, int], _Growing] = {}
         spans = np.flatnonzero(~has_flag(records, CHECK_IN))
         latest = spans[::-1][np.unique(records["track"][spans[::-1]], return_index=True)[1]]
         for row in np.sort(latest[has_flag(records, OPEN)[latest]])[-_MOST_GROWING:].tolist():
@@ -88,17 +98,17 @@ class GrowingListing:
 
     def grow(self, record: bytes) -> int | None:
         """Gives the first row of the timeline that may have changed, or None if it must be made anew."""
-        if not (growing := self._growing.get(_key(record))):
+        arrived, left, lat, lon, _, _, track, _, _, _ = fields = STAY_RECORD.unpack(record)
+        if not (growing := self._growing.get((arrived, track))):
             return None
-        records, row, fields = self.listing.records, growing.row, STAY_RECORD.unpack(record)
-        point = _point(*fields[2:4])
-        before = self._standing(growing, records.item(row)[1], self._points[row])
-        if self._standing(growing, fields[1], point) != before:
+        records, row, point = self.listing.records, growing.row, in_space(lat, lon)
+        if self._standing(growing, left, point) != growing.standing:
             return None
         records[row], self._points[row] = fields, point
         if growing.first == len(records) - 1 and not self._doubts.item(row) & WRONG_CLOCK:
-            self.listing.timeline.stays[-1] = fields
-            return len(self.listing.timeline.stays) - 1
+            stays = self.listing.timeline.stays
+            stays[-1] = fields
+            return len(stays) - 1
         since = records["arrived"][growing.first]
         earlier = [part[: part["arrived"].searchsorted(since)] for part in self.listing.timeline]
         later = reconcile(records[growing.first :], self._rules, self._doubts[growing.first :])
@@ -106,9 +116,11 @@ class GrowingListing:
         self.listing = Listing(records, self._rules, Timeline(*parts))
         return len(earlier[0])
 
-    def _standing(self, growing: _Growing, left: int, point: tuple[float, ...]) -> list[int]:
-        near = [math.dist(point, self._points[row]) <= self._same_spot for row in growing.compared]
-        return [bisect_left(growing.arrivals, left), bisect_right(growing.arrivals, left + TOUCHING_S), *near]
+    def _standing(self, growing: _Growing, left: int, point: Point) -> list[int]:
+        standing = [bisect_left(growing.arrivals, left), bisect_right(growing.arrivals, left + TOUCHING_S)]
+        for row in growing.compared:
+            standing.append(math.dist(point, self._points[row]) <= self._same_spot_m)
+        return standing
 
     def _watch(self, row: int, spans: Ints) -> None:
         records = self.listing.records
@@ -121,10 +133,7 @@ class GrowingListing:
         # With equal arrivals, any of them may count as the device's first record, or as the one before.
         ends = own[np.isin(arrived[own], arrived[[own[0], own[-2:][0]]])]
         rows = np.union1d(ends, spans[arrived[spans] >= since]).tolist()
-        self._points |= {each: _point(*records.item(each)[2:4]) for each in rows}
+        self._points |= {each: in_space(*records.item(each)[2:4]) for each in rows}
         compared = [each for each in rows if each != row]
-        self._growing[key] = _Growing(row, first, arrived[spans[spans >= first]].tolist(), compared)
-
-
-def _point(lat: float, lon: float) -> tuple[float, ...]:
-    return tuple(map(float, on_sphere(math.radians(lat), math.radians(lon))))
+        self._growing[key] = growing = _Growing(row, first, arrived[spans[spans >= first]].tolist(), compared)
+        growing.standing = self._standing(growing, records.item(row)[1], self._points[row])

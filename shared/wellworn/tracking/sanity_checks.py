@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellworn.core.arrays import Ints, Mask
-from wellworn.tracking.fixes import CLOCK_SLACK_S, E7, EARLIEST_TIME, Fixes, set_aside
+from wellworn.tracking.fixes import CLOCK_SLACK_S, E7, EARLIEST_TIME, Fixes, no_reasons, set_aside
 from wellworn.tracking.stays import CHECK_IN, CheckIn, Stays, has_flag
 
 # 1800. A camera with a wrong year still tells where somebody went, and in which order.
@@ -21,7 +21,7 @@ def screen_fixes(fixes: Fixes, *, now: float) -> tuple[Fixes, Counter[str]]:
     if len(fixes) == 1:
         time, lat_e7, lon_e7, _ = fixes.item(0)
         if not any(_fix_faults(time, lat_e7, lon_e7, now).values()):
-            return fixes, Counter()
+            return fixes, no_reasons()
     time, lat_e7, lon_e7 = (fixes[column].copy() for column in ("time", "lat_e7", "lon_e7"))
     return set_aside(fixes, _fix_faults(time, lat_e7, lon_e7, now))
 

@@ -34,7 +34,8 @@ REASONS = {
 
 def decode(sent, token=TOKEN, rules=StayRules()):
     (app,) = (app for app in APPS if app.name == sent.app)
-    return app.decode(Message(parse_query(sent.query), sent.headers, sent.body), token, rules)
+    headers = {name.encode(): value.encode("latin-1") for name, value in sent.headers.items()}
+    return app.decode(Message(parse_query(sent.query), headers, sent.body), token, rules)
 
 
 def told(sent):

@@ -4,18 +4,21 @@ import time
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.web import auth
+from wellworn.adapters.web.answers import as_json
 from wellworn.adapters.web.auth import Caller, Me
 from wellworn.adapters.web.bodies import JsonBody
+from wellworn.adapters.web.routes import route
 from wellworn.core.privacy_choices import MAX_PRIVATE_ZONES, MAX_ZONE_RADIUS_M
 from wellworn.core.times import iso
 from wellworn.errors import InvalidInput, NotFound
 from wellworn.geo import Circle
 from wellworn.recording.events import Amendment, Departure
-from wellworn_query.dependencies import TheContext
+from wellworn_query.dependencies import TheContext, context_of
 
 router = APIRouter(tags=["my data"])
 
@@ -62,9 +65,9 @@ async def whoami(caller: Caller) -> dict[str, str | None]:
     return {"role": caller.role, "name": caller.account.name if caller.account else None}
 
 
-@router.get("/v1/me", summary="My name and choices")
-async def get_me(me: Me) -> MyAccount:
-    return _shown(me)
+@route(router, "GET /v1/me", access=auth.me, returns=MyAccount, summary="My name and choices")
+async def get_me(_: Request, me: Account) -> Response:
+    return as_json(_shown(me))
 
 
 @router.patch("/v1/me", openapi_extra=_CHANGES.openapi, summary="Change my choices")
@@ -101,14 +104,17 @@ async def delete_me(me: Me, context: TheContext) -> None:
     await context.submit(Departure(user=me.id, at=time.time()))
 
 
-@router.get("/v1/me/devices", summary="When each of my devices last reported, and what was rejected")
-async def get_devices(me: Me, context: TheContext) -> dict[str, list[MyDevice]]:
-    devices = await context.devices.of(me.id)
-    return {
-        "devices": [
-            MyDevice(each.name, each.app, iso(int(each.reported_at)), each.rejected) for each in devices
-        ]
-    }
+@route(
+    router,
+    "GET /v1/me/devices",
+    access=auth.me,
+    returns=dict[str, list[MyDevice]],
+    summary="When each of my devices last reported, and what was rejected",
+)
+async def get_devices(request: Request, me: Account) -> Response:
+    devices = await context_of(request).devices.of(me.id)
+    shown = [MyDevice(each.name, each.app, iso(int(each.reported_at)), each.rejected) for each in devices]
+    return as_json({"devices": shown})
 
 
 def _shown(account: Account) -> MyAccount:

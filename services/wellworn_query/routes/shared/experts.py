@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request, Response
 from msgspec import Meta, Struct
-from msgspec.json import encode
 
+from wellworn.adapters.web.answers import as_json
 from wellworn.adapters.web.auth import Identity, asker
 from wellworn.adapters.web.routes import route
 from wellworn.errors import Unavailable
@@ -42,7 +42,7 @@ async def get_experts(request: Request, _: Identity, asked: Ranking) -> Response
     ranked = await top_experts(context.model_holder.world, area=asked.area(), limit=asked.limit)
     still_listed = await asyncio.gather(*(_is_still_listed(context, expert.user) for expert in ranked))
     experts = [Expert(expert.name, expert.score) for expert in compress(ranked, still_listed)]
-    return Response(encode(ExpertList(experts)), media_type="application/json")
+    return as_json(ExpertList(experts))
 
 
 async def _is_still_listed(context: Context, user: str) -> bool:

@@ -25,6 +25,8 @@ from wellworn.tracking.stays import Stays
 
 # A token begins with its user's id, so one read checks it.
 _TOKEN = re.compile(r"ww([0-9a-f]{16})[0-9a-f]{32}")
+TOKEN_LENGTH = 50
+_READ_BY_EVERY_REQUEST = ("revision", "profile", "growth", "fixed_at")
 _EVERYWHERE = Circle(0, 0, 4 * EARTH_RADIUS_M)
 
 _CREATE = """
@@ -90,8 +92,8 @@ class Accounts:
         self._database = database
 
     async def get(self, user: str) -> Account | None:
-        fields = ("revision", "profile", "growth", "fixed_at")
-        revision, profile, growth, fixed_at = await self._database.read_fields(keys.account(user), fields)
+        reading = self._database.read_fields(keys.account(user), _READ_BY_EVERY_REQUEST)
+        revision, profile, growth, fixed_at = await reading
         return (
             Account(user, int(revision), _PROFILE.decode(profile), growth or b"", int(fixed_at or 0))
             if profile

@@ -139,7 +139,7 @@ class Database:
             return self.call("HMGET", key, *fields)
         if fields not in self._readers:
             self._readers[fields] = Batcher(
-                lambda names: self.call("EVAL", _READ_EACH, len(names), *names, *fields)
+                lambda names: self.call("EVAL", _READ_EACH, len(names), *map(str.encode, names), *fields)
             )
         return self._readers[fields].submit(key)
 

@@ -43,8 +43,10 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return (first, *self.more_tokens) if self.token_hash else self.more_tokens
 
     def kind_of(self, token: str) -> TokenKind | None:
-        # Hashes are compared, so the time that takes tells nothing about a token.
-        given = hash_token(token)
+        return self.kind_of_hash(hash_token(token))
+
+    def kind_of_hash(self, given: bytes) -> TokenKind | None:
+        """Hashes are compared, so the time that takes tells nothing about a token."""
         if given == self.token_hash:
             return "full"
         if given in self.send_token_hashes:

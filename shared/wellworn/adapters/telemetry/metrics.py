@@ -8,16 +8,17 @@ from prometheus_client import (
     CollectorRegistry,
     Counter,
     Gauge,
-    Histogram,
     ProcessCollector,
     disable_created_metrics,
 )
+
+from wellworn.adapters.telemetry.loop_metrics import LoopCounter, LoopHistogram
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 REGISTRY = CollectorRegistry()
 ProcessCollector(namespace="wellworn", registry=REGISTRY)
 
-Metric = Counter | Gauge | Histogram
+Metric = Counter | Gauge | LoopCounter | LoopHistogram
 
 REQUEST_BUCKETS_S = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 PIPELINE_BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
@@ -50,17 +51,23 @@ def _gauge(name: str, meaning: str, *labels: str) -> Gauge:
     return _GaugeOnceSet(f"wellworn_{name}", meaning, registry=None)
 
 
-def _histogram(name: str, meaning: str, buckets: tuple[float, ...], *labels: str) -> Histogram:
-    return Histogram(f"wellworn_{name}", meaning, labels, buckets=buckets, registry=REGISTRY)
+def _loop_counter(name: str, meaning: str, *labels: str) -> LoopCounter:
+    REGISTRY.register(counter := LoopCounter(f"wellworn_{name}", meaning, *labels))
+    return counter
 
 
-REQUESTS = _counter("http_requests", "Requests answered", "route", "status")
+def _histogram(name: str, meaning: str, buckets: tuple[float, ...], *labels: str) -> LoopHistogram:
+    REGISTRY.register(histogram := LoopHistogram(f"wellworn_{name}", meaning, buckets, *labels))
+    return histogram
+
+
+REQUESTS = _loop_counter("http_requests", "Requests answered", "route", "status")
 REQUEST_SECONDS = _histogram("http_request_seconds", "Time to start an answer", REQUEST_BUCKETS_S, "route")
 ERRORS_LOGGED = _counter("errors_logged", "Log lines at level error")
 STORE_UP = _gauge("store_up", "Whether this process's last use of Redis or Kafka worked", "store")
 TROUBLE_SINCE = _gauge("trouble_since_timestamp_seconds", "When a trouble that still lasts began", "kind")
 
-FIXES_ACCEPTED = _counter("fixes_accepted", "Fixes made durable", "app")
+FIXES_ACCEPTED = _loop_counter("fixes_accepted", "Fixes made durable", "app")
 FIXES_REJECTED = _counter("fixes_rejected", "Fixes, visits and messages set aside", "app", "reason")
 
 FIXES_ADDED = _counter("fixes_added", "Fixes that were new to their user's history")

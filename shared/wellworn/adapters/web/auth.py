@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Iterator
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import fastapi
@@ -13,9 +14,9 @@ from fastapi.security import HTTPBearer
 
 from wellworn.adapters.oidc.issuer import InvalidToken, Issuer
 from wellworn.adapters.oidc.logins import Logins
-from wellworn.adapters.redis.accounts import Account, Accounts, user_of_token
+from wellworn.adapters.redis.accounts import TOKEN_LENGTH, Account, Accounts, user_of_token
 from wellworn.adapters.redis.database import Database
-from wellworn.adapters.redis.profiles import TokenKind
+from wellworn.adapters.redis.profiles import TokenKind, hash_token
 from wellworn.adapters.web.headers import header
 from wellworn.adapters.web.loopback import is_local
 from wellworn.adapters.web.parameters import Query, refuse_unknown, split_query
@@ -27,6 +28,7 @@ from wellworn.settings import Settings
 
 # While Redis is away, a token that it vouched for this recently still works.
 _TRUSTED_FOR_S = 600
+_CLAIMS_KEPT = 20_000
 
 ACTING_FOR = "With the admin token: the user to act for"
 
@@ -66,9 +68,9 @@ class Authenticator:
 
         account: Account | None = None
         kind: TokenKind | None = None
-        if claimed := user_of_token(token):
-            account = await self._account(claimed)
-            kind = account.profile.kind_of(token) if account else None
+        if len(token) == TOKEN_LENGTH and (claim := _claim_of(token)):
+            account = await self._account(claim[0])
+            kind = account.profile.kind_of_hash(claim[1]) if account else None
         elif self._logins:
             account, kind = await self._logged_in(self._logins, token), "full"
         if account is None or kind is None:
@@ -115,12 +117,18 @@ class Authenticator:
         return account
 
 
+@lru_cache(_CLAIMS_KEPT)
+def _claim_of(token: str) -> tuple[str, bytes] | None:
+    """Whose it says it is, and its hash. Neither says that it is valid."""
+    return (user, hash_token(token)) if (user := user_of_token(token)) else None
+
+
 def _unauthorised(detail: str) -> HTTPException:
     return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
 
 def authenticator_of(request: Request) -> Authenticator:
-    authenticator: Authenticator = request.app.state["authenticator"]
+    authenticator: Authenticator = request.scope["app"].state["authenticator"]
     return authenticator
 
 
@@ -137,9 +145,9 @@ def is_signed_out(request: Request, account: Account) -> bool:
 # The access rules, for `route(access=...)`.
 
 
-async def caller(request: Request, query: Query) -> Identity:
+def caller(request: Request, query: Query) -> Awaitable[Identity]:
     """A user, or the admin with or without one."""
-    return await authenticator_of(request).identify(bearer(request), query.get("user"))
+    return authenticator_of(request).identify(bearer(request), query.get("user"))
 
 
 async def me(request: Request, query: Query) -> Account:

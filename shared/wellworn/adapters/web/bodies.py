@@ -29,12 +29,8 @@ def turn_for_body(request: Request, user: str) -> AbstractAsyncContextManager[No
 
 
 def _most_bytes(request: Request) -> float:
-    for name, value in request.scope["headers"]:  # the parser refuses a request that has both
-        if name == b"content-length":
-            return int(value)
-        if name == b"transfer-encoding":
-            return math.inf
-    return 0
+    headers = dict(request.scope["headers"])  # the parser refuses a request that has both
+    return math.inf if b"transfer-encoding" in headers else int(headers.get(b"content-length", 0))
 
 
 async def body_chunks(request: Request, max_bytes: int, remedy: str = _IN_PARTS) -> AsyncIterator[bytes]:

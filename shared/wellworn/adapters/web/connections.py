@@ -78,6 +78,16 @@ class Connection(HttpToolsProtocol):
     byte that it sends earns some back.
     """
 
+    # Python 3.11 reaches all of an object's attributes more slowly once its dictionary has over thirty.
+    __slots__ = (
+        "_connections",
+        "_head_bytes",
+        "_is_in_body",
+        "_seconds_left",
+        "_unanswered",
+        "_unsent_bytes",
+    )
+
     def __init__(self, connections: Connections, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._connections = connections

@@ -1,17 +1,16 @@
 """Takes each request to its route, and counts and times it."""
 
 import re
-from functools import cache, cached_property
+from functools import cached_property
 from time import perf_counter
 from typing import NamedTuple
 
 from fastapi import FastAPI, Request
 from fastapi.routing import iter_route_contexts
-from prometheus_client import Counter, Histogram
 from starlette.routing import compile_path
 from starlette.types import Message, Receive, Scope, Send
 
-from wellworn.adapters.telemetry import metrics
+from wellworn.adapters.telemetry.metrics import REQUEST_SECONDS, REQUESTS
 from wellworn.adapters.web.problems import EXPECTED_ERRORS, problem_for
 from wellworn.adapters.web.routes import ENDPOINTS, Endpoint
 
@@ -66,10 +65,10 @@ class DispatchingApp(FastAPI):
         except EXPECTED_ERRORS as error:
             response = problem_for(error)
         except Exception as error:
-            _count(route, 500, began)
+            _count(route.path, 500, began)
             await problem_for(error)(scope, receive, send)
             raise  # for the server to log
-        _count(route, response.status_code, began)
+        _count(route.path, response.status_code, began)
         await response(scope, receive, send)
         return None
 
@@ -77,19 +76,13 @@ class DispatchingApp(FastAPI):
 def _counting(send: Send, scope: Scope, began: float) -> Send:
     async def counting_send(message: Message) -> None:
         if message["type"] == "http.response.start":
-            _count(scope.get("route"), message["status"], began)
+            _count(getattr(scope.get("route"), "path", "other"), message["status"], began)
         await send(message)
 
     return counting_send
 
 
-def _count(route: object, status: int, began: float) -> None:
+def _count(template: str, status: int, began: float) -> None:
     """By the route's template, so that a caller cannot invent labels."""
-    counter, histogram = _series(getattr(route, "path", "other"), status)
-    counter.inc()
-    histogram.observe(perf_counter() - began)
-
-
-@cache
-def _series(route: str, status: int) -> tuple[Counter, Histogram]:
-    return metrics.REQUESTS.labels(route, status), metrics.REQUEST_SECONDS.labels(route)
+    REQUESTS.counts[template, status] += 1
+    REQUEST_SECONDS.observe(perf_counter() - began, template)

@@ -5,8 +5,5 @@ from starlette.types import Scope
 
 def header(scope: Scope, name: bytes) -> bytes | None:
     """`name` is in lower case. Starlette's own way first builds an object, on every request."""
-    headers: list[tuple[bytes, bytes]] = scope["headers"]
-    for given, value in headers:
-        if given == name:
-            return value
-    return None
+    headers: dict[bytes, bytes] = dict(scope["headers"])
+    return headers.get(name)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
 from itertools import islice
 from typing import Any
-from urllib.parse import unquote_plus
+from urllib.parse import parse_qs, unquote_plus
 
 import msgspec
 from fastapi.exceptions import RequestValidationError
@@ -26,19 +26,15 @@ class Parameters(msgspec.Struct, kw_only=True, gc=False):
 
 
 def split_query(query: bytes) -> Query:
-    return dict(_pairs(query))
-
-
-def _pairs(query: bytes) -> list[tuple[str, str]]:
     """As `parse_qsl` with blank values kept, but quick where nothing is escaped."""
-    pairs = []
+    given = {}
     for pair in query.decode("latin-1").split("&"):
         name, _, text = pair.partition("=")
         if "%" in pair or "+" in pair:
-            pairs.append((unquote_plus(name), unquote_plus(text)))
+            given[unquote_plus(name)] = unquote_plus(text)
         elif pair:
-            pairs.append((name, text))
-    return pairs
+            given[name] = text
+    return given
 
 
 def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
@@ -87,7 +83,7 @@ class ParameterReader:
             values = {name: readers[name](text) for name, text in given.items() if name in readers}
             for name in self._repeated:
                 if name in values:
-                    values[name] = [text for each, text in _pairs(query) if each == name]
+                    values[name] = parse_qs(query.decode("latin-1"), keep_blank_values=True)[name]
             return msgspec.convert(values, self._kind)
         except ValueError:
             faults = [

@@ -11,6 +11,7 @@ from typing import Any, cast
 
 import uvicorn
 from fastapi import FastAPI
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from wellworn.adapters.web.connections import PATIENCE_S, Connection, Connections, raise_file_limit
 from wellworn.errors import InvalidInput
@@ -68,9 +69,12 @@ async def serve(app: FastAPI, listener: socket.socket, *background: Coroutine[An
         log_config=None,
         access_log=False,  # URLs hold positions, and some phones' tokens
         server_header=False,
+        proxy_headers=False,
         timeout_graceful_shutdown=_GRACE_S,
         timeout_keep_alive=PATIENCE_S,
     )
+    # Inside the app, which spares the busy routes: they read neither the client's address nor the scheme.
+    app.middleware_stack = ProxyHeadersMiddleware(app.build_middleware_stack(), config.forwarded_allow_ips)  # type: ignore[arg-type, assignment]
     calm_the_collector()
     server = _Server(config)
     app.state.is_stopping = lambda: server.should_exit  # for answers that would otherwise never end
