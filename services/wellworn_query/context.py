@@ -11,6 +11,7 @@ from wellworn.adapters.redis.maps import Maps
 from wellworn.adapters.redis.models import Models
 from wellworn.finding.screen import warm_up
 from wellworn.recording.journal import Journal
+from wellworn.regions.world import World
 from wellworn.settings import Settings
 from wellworn_query.finding.finders import Finders
 from wellworn_query.map_holder import MapHolder
@@ -35,7 +36,7 @@ class Context:
         self.catalogs, self.models = Catalogs(database, Journal(settings.journal_file)), Models(database)
         self.submit = submit  # a change joins the log, then takes effect at once
         self.tokens = Tokens(database, submit)
-        self.model_holder = ModelHolder(self.models, settings)
+        self.model_holder = ModelHolder(self.models, settings, self._prepare)
         self.map_holder = MapHolder(Maps(database), int(settings.maps_max_mib * 2**20))
         self.finders = Finders(self.model_holder, self.map_holder, self.catalogs)
         self.street_tiles = StreetTiles()
@@ -56,3 +57,6 @@ class Context:
     async def follow(self) -> None:
         """Keeps all of that in step with Redis."""
         await asyncio.gather(self.model_holder.follow(), self.map_holder.follow(), self.finders.follow())
+
+    async def _prepare(self, world: World) -> None:
+        await self.finders.prepare(world)

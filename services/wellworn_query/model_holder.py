@@ -22,6 +22,8 @@ from wellworn_query.refreshing import keep_refreshing
 _BUILDER_START_S = 10
 _CATCH_UP_S = 0.03  # for the requests that waited while a model was opened, before the old one is freed
 
+Prepare = Callable[[World], Awaitable[None]]
+
 log = structlog.get_logger(__name__)
 
 
@@ -31,12 +33,13 @@ class ModelHolder:
     The last model outlasts any failure, unless a deletion has waited for longer than the limit.
     """
 
-    def __init__(self, models: Models, settings: Settings) -> None:
+    def __init__(self, models: Models, settings: Settings, prepare: Prepare | None = None) -> None:
+        """`prepare` is awaited with each new world before that is served."""
+        self._prepare = prepare
         self._models, self._limit_s = models, settings.deletion_limit_s
         self._budget_bytes = int(settings.model_memory_mb * 2**20)
         self._serve_nothing()
         self._is_warm = False
-        self.prepare: Callable[[World], Awaitable[None]] | None = None  # awaited before a world is served
         self._loading = asyncio.Lock()
 
     async def refresh(self) -> None:
@@ -78,8 +81,8 @@ class ModelHolder:
             log.exception("cannot read the published model; the last one stays in service", version=version)
             return
         await asyncio.sleep(_CATCH_UP_S)
-        if self.prepare:
-            await self.prepare(world)
+        if self._prepare:
+            await self._prepare(world)
         self._loaded, self.world, self.version = loaded, world, version
         troubles.end("model_withheld")
         self._report()
@@ -110,7 +113,8 @@ class ModelHolder:
             return self._loaded, World.of(model)
         manifest = unpack_as(Manifest, packed, "the published model")
         directory = await self._models.directory(name) if len(manifest.regions) > 1 else None
-        world = World(manifest, directory, (loaded := await self._loaded.successor(manifest)).open)
+        loaded = await self._loaded.successor(manifest)
+        world = World(manifest, directory, loaded.open, room_bytes=self._budget_bytes)
         if not self._is_warm and (shown := [each for each in manifest.regions if each.bounds]):
             await self._warm_up((await world.open(max(shown, key=lambda each: each.size_bytes))).model)
         return loaded, world

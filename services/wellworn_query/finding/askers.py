@@ -4,7 +4,6 @@ import time
 from typing import NamedTuple
 from weakref import ReferenceType, ref
 
-import numpy as np
 from cachetools import FIFOCache
 
 from wellworn.adapters.redis.accounts import Account
@@ -20,6 +19,7 @@ from wellworn.geo import Area
 from wellworn.mining.places.tree import FINEST
 from wellworn.recommending.trails import NO_PLACE, Located, Trail
 from wellworn.regions.region import Region
+from wellworn.regions.tastes import across_regions, trail_through
 from wellworn.tracking.fixes import FRESH_S, LatestFix
 from wellworn.tracking.stays import Stays
 from wellworn_query.context import Context
@@ -36,6 +36,7 @@ class _Known(NamedTuple):
     opinions: Opinions
     located: Located | None
     tastes: Tastes
+    trails: tuple[Trail, Trail] | None  # in one region, and with the tastes of the others if there are any
 
 
 _known: FIFOCache[tuple[str, bool, int], _Known] = FIFOCache(_KEPT_USERS)
@@ -52,7 +53,7 @@ async def opinions_of(context: Context, finder: Finder, account: Account | None)
     """For a list that no history shapes."""
     if account is None or not account.profile.lists_stamp:
         return NOBODY
-    return Asker(await _tastes(context, finder, account))
+    return Asker((await _known_of(context, finder, account)).tastes)
 
 
 async def asker_of(
@@ -83,8 +84,10 @@ async def asker_of(
         start, has_moved_on = Position(round(position.lat, _DECIMALS), round(position.lon, _DECIMALS)), True
         if area is None and (there := await finder.world.at(*start)) is not region:
             region, trail = there, await context.timelines.trail(account, there.guide)
-    tastes = await _tastes(context, finder, account, (region, trail, stays))
-    return Asker(tastes, region, trail, start, has_moved_on, seen_at, stays)
+    known = await _known_of(context, finder, account, (region, trail, stays))
+    return Asker(
+        known.tastes, region, known.trails[1] if known.trails else trail, start, has_moved_on, seen_at, stays
+    )
 
 
 async def latest_fix(context: Context, account: Account) -> LatestFix | None:
@@ -121,10 +124,8 @@ async def _as_given(
     is_off_trail = position is not None or been[-1].atlas is None
     own = await (finder.world.at(*start) if is_off_trail else finder.world.holding(been[-1].id))
     region = await finder.world.ranking_in(own, area)
-    rows = np.array([each.row for each in been if each.atlas is region.atlas], dtype=np.int64)
-    return Asker(
-        tastes, region, region.guide.trail_through(rows), start, is_off_trail, unknown=unknown, is_kept=False
-    )
+    trail = trail_through(region, [(each.atlas, each.row) for each in been if each.atlas])
+    return Asker(tastes, region, trail, start, is_off_trail, unknown=unknown, is_kept=False)
 
 
 def _end_of(region: Region, trail: Trail) -> Position | None:
@@ -136,25 +137,28 @@ def _end_of(region: Region, trail: Trail) -> Position | None:
     return Position(region.atlas.places.lat.item(place), region.atlas.places.lon.item(place))
 
 
-async def _tastes(
+async def _known_of(
     context: Context, finder: Finder, account: Account, history: tuple[Region, Trail, Stays] | None = None
-) -> Tastes:
-    """They are worked out again only for a new stay, opinion, model or map."""
+) -> _Known:
+    """Tastes are worked out again only for a new stay, opinion, model or map."""
     opinions = await context.opinions.of(account) if account.profile.lists_stamp else NO_OPINIONS
     key, located = (account.id, history is None, id(finder)), history[1].located if history else None
     known = _known.get(key)
     if known and known.finder() is finder and known.opinions is opinions and known.located is located:
-        return known.tastes
-    been = []
+        if history and known.trails and known.trails[0] is not (trail := history[1]):  # its last stay moved
+            known = _known[key] = known._replace(trails=(trail, trail._replace(kinds=known.trails[1].kinds)))
+        return known
+    been, trails = [], None
     if history:
         region, trail, stays = history
-        source = source_of(region)
-        been = [Found(source, row) for row in dict.fromkeys(trail.visited[::-1].tolist())]
-        ids = {source.ids[each.row] for each in been}
+        widened, places = await across_regions(finder.world, region, trail, stays)
+        been = [Found(source_of(each), row) for each, row in places]
+        ids = {each.source.ids[each.row] for each in been}
         been = [each for each in await finder.mapped_places_of(stays) if each.id not in ids] + been
+        trails = None if widened is trail else (trail, widened)
     tastes = Tastes(been, *await _held(finder, opinions)) if been or opinions.all else NO_TASTES
-    _known[key] = _Known(ref(finder), opinions, located, tastes)
-    return tastes
+    known = _known[key] = _Known(ref(finder), opinions, located, tastes, trails)
+    return known
 
 
 async def _held(finder: Finder, opinions: Opinions) -> tuple[list[Found], list[Found]]:

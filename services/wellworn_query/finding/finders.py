@@ -33,7 +33,7 @@ class Finders:
         self._edits: tuple[PlaceEdit, ...] | None = None
         self._changing = asyncio.Lock()
         self._next: tuple[Finder, str] | None = None  # for a model that is about to be served, and its maps
-        self.rehearsals, models.prepare = Rehearsals(), self._prepare
+        self.rehearsals = Rehearsals()
 
     async def current(self) -> Finder:
         while self._finder.world is not self._models.world or self._maps_version != self._maps.version:
@@ -52,7 +52,8 @@ class Finders:
                     await source.prepare_day(int(time.time()) + ahead_s)
             await asyncio.sleep(_LOOK_EVERY_S)
 
-    async def _prepare(self, world: World) -> None:
+    async def prepare(self, world: World) -> None:
+        """For a model that is about to be served."""
         async with self._changing:
             if self._maps_version != self._maps.version:
                 return  # its finder would not be used

@@ -16,10 +16,14 @@ class Geography(NamedTuple):
     categories: int
 
 
+def category_numbers(places: Places) -> dict[str | None, int]:
+    names = dict.fromkeys((None, *places.categories[: places.finest_count]))
+    return {name: number for number, name in enumerate(names)}
+
+
 def geography_of(places: Places) -> Geography:
-    finest = places.finest_count
-    numbers: dict[str | None, int] = {None: 0}
-    category = [numbers.setdefault(name, len(numbers)) for name in places.categories[:finest]]
+    finest, numbers = places.finest_count, category_numbers(places)
+    category = [numbers[name] for name in places.categories[:finest]]
     return Geography(
         places.vectors[:finest] * EARTH_RADIUS_M,
         places.ancestors[DISTRICT, :finest],

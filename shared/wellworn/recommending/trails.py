@@ -59,6 +59,8 @@ class Trail(NamedTuple):
     own_places: Ints  # the distinct places of the whole history, the last one first
     likings: Floats  # of each of those. They sum to 1 and grow with the first few returns.
     bases: Ints  # one of them in each city that the traveller keeps coming back to
+    # The categories of the latest places, where some lie in other models. Else they are those of `known`.
+    kinds: Ints | None = None
 
 
 def ruled_out(trail: Trail, revisits: bool) -> Ints:
@@ -73,6 +75,11 @@ def trail_along(located: Located, position_m: Floats) -> Trail:
     last = located.visited.item(-1) if len(located.visited) else NO_PLACE
     recent, lasting = _summary(*located[:4], position_m), _own_places(located.visited, position_m)
     return Trail(located, located.visited, last, last, *recent, *lasting)
+
+
+def known_of(visited: Ints) -> Ints:
+    """As `Trail.known`, of places that are numbered in any way."""
+    return _recent_places(visited)[0]
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from wellworn.core.arrays import Floats, Ints
+from wellworn.core.arrays import Floats, Ints, Mask
 from wellworn.errors import NotFound
 from wellworn.geo import Area, Box, Circle, distance_m
 from wellworn.mining.indexes.boxes import boxes_meeting
@@ -27,8 +27,11 @@ _NEAR_M = 10_000.0  # more than rounding a position to a tenth of a degree moves
 class World:
     """Take one for a request and keep it, so that a swap never shows halfway."""
 
-    def __init__(self, manifest: Manifest, directory: Directory | None, open: Open) -> None:
-        """A world of one region needs no directory."""
+    def __init__(
+        self, manifest: Manifest, directory: Directory | None, open: Open, room_bytes: float = np.inf
+    ) -> None:
+        """A world of one region needs no directory. `room_bytes` is for the regions of one history."""
+        self._room_bytes = room_bytes
         self.manifest, self.totals, self.open = manifest, manifest.totals, open
         self._directory, self._regions = directory, manifest.regions
         self._is_one = len(self._regions) < 2
@@ -97,9 +100,26 @@ class World:
         if self._is_one:
             return [await self.root()]
         numbers = set((self._numbers(stays["place"]) - 1).tolist()) - {-1} if stays["place"].any() else set()
-        for spot in np.unique(stays["lat"].round(1) + 1j * stays["lon"].round(1)).tolist():
-            numbers.update(boxes_meeting(self._bounds, Circle(spot.real, spot.imag, _NEAR_M)))
+        numbers.update(self._near(stays))
         return [await self.open(self._regions[number]) for number in sorted(numbers)]
+
+    async def beyond(self, own: Region, stays: Stays) -> list[tuple[Region, Mask]]:
+        """The other regions that these stays are near, and which are. The latest, as far as there is room."""
+        found, room_bytes = [], self._room_bytes
+        for number, is_near in () if self._is_one else self._near(stays).items():
+            if (room_bytes := room_bytes - self._regions[number].size_bytes) < 0:
+                break
+            if (region := await self.open(self._regions[number])) is not own:
+                found.append((region, is_near))
+        return found
+
+    def _near(self, stays: Stays) -> dict[int, Mask]:
+        """By the index of a region, the latest first."""
+        spots, near = stays["lat"].round(1) + 1j * stays["lon"].round(1), dict[int, Mask]()
+        for spot in dict.fromkeys(spots[::-1].tolist()):
+            for number in boxes_meeting(self._bounds, Circle(spot.real, spot.imag, _NEAR_M)):
+                near[number] = near.get(number, False) | (spots == spot)
+        return near
 
     async def of_history(self, timeline: Stays, area: Area | None = None) -> Region:
         """The region to rank in: where the traveller is, or was last, unless the area is somewhere else."""

@@ -97,6 +97,7 @@ def read_signals(
         trail.likings,
         trail.last,
         trail.known,
+        geography.category[trail.known] if trail.kinds is None else trail.kinds,
         trail.weights,
         trail.recent_spots,
         hour,
@@ -124,6 +125,7 @@ def _read(
     likings: Floats,
     last: int,
     known: Ints,
+    kinds: Ints,
     weights: Floats,
     recent_spots: Floats,
     hour: int,
@@ -196,7 +198,7 @@ def _read(
             _take_lift(sums, wanted, out[signal], visitors, all_visitors, 5.0)
 
     if categories > 1:
-        lift = _category_lift(known, around, popularity, category, categories)
+        lift = _category_lift(kinds, around, popularity, category, categories)
         for index in range(len(candidates)):
             out[Signal.CATEGORY.value, index] = lift[category[candidates[index]]]
     spots = (
@@ -277,12 +279,12 @@ def _take_lift(
 
 @kernel
 def _category_lift(
-    known: Ints, around: Ints, popularity: NDArray[np.float32], category: Ints, categories: int
+    kinds: Ints, around: Ints, popularity: NDArray[np.float32], category: Ints, categories: int
 ) -> Floats:
     """The traveller's share of each category against everybody's, with three average visits added."""
-    own, everybody = np.zeros(categories), np.zeros(categories)
-    for place in known:
-        own[category[place]] += 1
+    own, everybody = np.zeros(categories + 1), np.zeros(categories)
+    for kind in kinds:
+        own[kind] += 1
     for place in around:
         everybody[category[place]] += popularity[place, 0] + 1
     total, categorised = everybody[1:].sum(), own[1:].sum()
