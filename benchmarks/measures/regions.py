@@ -4,16 +4,19 @@ With `--keep`, a table there named like `residents-1000-4-5000.csv` (people, cit
 used in place of the one that would be generated.
 """
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import NamedTuple
 
 import polars as pl
 import psutil
 
 from benchmarks.harness.instance import Instance, Mode, running
-from benchmarks.harness.processes import Failed
+from benchmarks.harness.processes import Failed, environment
 from benchmarks.harness.report import number, size
 from benchmarks.harness.run import Run
 from benchmarks.harness.timing import Stopwatch, Timing
@@ -22,13 +25,12 @@ from wellworn.core.times import DAY_S
 
 _TABLE = "Builds by region"
 _LAST_DAY, _SPOTS = 20_000, 5_000
-_PEOPLE_AN_IMPORT = 1_000
 
 
 class Builds(NamedTuple):
     full: Timing  # its count is of the stays
     one_stay: Timing
-    peak_bytes: int  # of the largest process but Redis
+    peak_bytes: int  # of the largest process but Redis, the import's included
 
 
 async def full_build(run: Run) -> None:
@@ -80,26 +82,28 @@ def _name(people: int, cities: int, spots: int) -> str:
 async def _builds(run: Run, program: Path, people: int, cities: int, spots: int) -> Builds:
     """A full build is one after everybody has gained a stay."""
     stays = residents(run, people, cities, spots)
-    latest = latest_of(stays)
-    async with running(program, Mode.EMBEDDED, run.new_path("instance")) as instance:
-        for some in stays.with_columns(part=pl.col("user").rank("dense") // _PEOPLE_AN_IMPORT).partition_by(
-            "part"
-        ):
-            import_moved(run, instance, some.drop("part"), years_before=0)
+    count, latest = len(stays), latest_of(stays)
+    del stays
+    data = run.new_path("instance")
+    async with running(program, Mode.EMBEDDED, data, rebuild_interval_s=str(DAY_S)) as instance:
+        import_bytes = await _peak_of_import(instance, _file_of(run, people, cities, spots))
         await instance.rebuild()  # also loads the compiled code
         import_moved(run, instance, latest, years_before=1)
-        full = await _timed(instance, len(stays))
+        full = await _timed(instance, count)
         import_moved(run, instance, latest[:1], years_before=2)
         one_stay = await _timed(instance, 1)
         ours = (each for each in _processes(instance) if "redis" not in each.name())
-        return Builds(full, one_stay, max(map(_peak_bytes, ours)))
+        return Builds(full, one_stay, max(import_bytes, *map(_peak_bytes, ours)))
 
 
 def residents(run: Run, people: int, cities: int, spots: int = _SPOTS) -> pl.DataFrame:
-    file = (run.keep or run.folder) / f"residents-{people}-{cities}-{spots}.csv"
-    if not file.exists():
+    if not (file := _file_of(run, people, cities, spots)).exists():
         write_residents(file, people, _LAST_DAY, cities=cities, spots=spots)
     return pl.read_csv(file)
+
+
+def _file_of(run: Run, people: int, cities: int, spots: int) -> Path:
+    return (run.keep or run.folder) / f"residents-{people}-{cities}-{spots}.csv"
 
 
 def latest_of(stays: pl.DataFrame) -> pl.DataFrame:
@@ -111,6 +115,19 @@ def import_moved(run: Run, instance: Instance, stays: pl.DataFrame, *, years_bef
     stays.with_columns(pl.col("arrived", "left") - years_before * 371 * DAY_S).write_csv(file)
     instance.run("import", file)
     file.unlink()
+
+
+async def _peak_of_import(instance: Instance, file: Path) -> int:
+    """Of the command. What the system reports at its end would include this process's memory."""
+    peak_bytes, command = 0, instance.command("import", file)
+    with psutil.Popen(command, env=environment({}), stdout=DEVNULL, stderr=DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(IndexError):  # it is ending
+                peak_bytes = _peak_bytes(process)
+            await asyncio.sleep(0.2)
+    if process.returncode:
+        raise Failed(f"{file} could not be imported")
+    return peak_bytes
 
 
 async def _timed(instance: Instance, stays: int) -> Timing:
