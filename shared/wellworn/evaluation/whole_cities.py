@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -14,15 +14,23 @@ from wellworn.evaluation.peers import Predictor, best_new, fit_peers
 from wellworn.evaluation.ranking_tasks import LIST_LENGTH, MIN_KNOWN_PLACES
 from wellworn.evaluation.score_tables import MethodResult, ScoreTable, Trial
 from wellworn.evaluation.training import Fold
+from wellworn.finding.asker import Asker
+from wellworn.finding.finder import Finder, source_of
+from wellworn.finding.found import Found
+from wellworn.finding.lists import recommended
+from wellworn.finding.tastes import Tastes
+from wellworn.finding.wanted import Position, Wanted
 from wellworn.mining.atlas import Atlas
+from wellworn.model import Model
 from wellworn.recommending.blend.cases import first_visits
 from wellworn.recommending.blend.ranking_quality import ndcg
 from wellworn.recommending.counting import ratings_of
-from wellworn.recommending.guide import DEFAULT, Guide
-from wellworn.recommending.trails import NO_PLACE, Trail
+from wellworn.recommending.guide import DEFAULT
+from wellworn.recommending.trails import NO_PLACE
 from wellworn.recommending.weights import Horizon
+from wellworn.regions.tastes import across_regions
 from wellworn.regions.world import World
-from wellworn.tracking.stays import Stays, name_key
+from wellworn.tracking.stays import Stays
 from wellworn.tracking.timeline import reconcile
 
 ONE_MODEL = "default, one model for all regions"
@@ -41,7 +49,6 @@ class FutureCase(NamedTuple):
     traveller: str
     horizon: Horizon
     timeline: Stays  # the stored history
-    trail: Trail  # of that
     at: int  # the end of the last known stay
     chosen: Ints
 
@@ -69,10 +76,7 @@ def future_cases_of(fold: Fold) -> Iterator[FutureCase]:
                     asked.append((Horizon.NEXT, step, place[[step]]))
         for horizon, end, chosen in asked:
             if len(chosen):
-                trail = guide.trail_of(stays[:end])
-                yield FutureCase(
-                    earlier.name, horizon, stays[:end], trail, int(stays["left"][end - 1]), chosen
-                )
+                yield FutureCase(earlier.name, horizon, stays[:end], int(stays["left"][end - 1]), chosen)
 
 
 def whole_city_tables(folds: Sequence[Fold], worlds: Sequence[World | None]) -> list[ScoreTable]:
@@ -84,54 +88,73 @@ def whole_city_tables(folds: Sequence[Fold], worlds: Sequence[World | None]) -> 
         horizon: ScoreTable(f"Whole city, {title}", _MEASURES, baselines[0])
         for horizon, (title, baselines) in _TABLES.items()
     }
-    for fold, world in zip(folds, worlds, strict=True):
-        atlas, category = fold.guide.atlas, fold.guide.recommender.geography.category
-        rankers: dict[Horizon, dict[str, Callable[[FutureCase], Ints]]] = {
-            horizon: {method: partial(_served, fold.guide, method) for method in (DEFAULT, *baselines)}
-            for horizon, (_, baselines) in _TABLES.items()
-        }
-        for own in rankers.values() if any(worlds) else ():
-            own[ONE_MODEL] = own[DEFAULT]
-            if world:
-                own[DEFAULT] = partial(_by_region, world, atlas)
-        peers = fit_peers(ratings_of(fold.visits, len(category)), atlas.rules.min_travellers)
-        rankers[Horizon.LATER] |= {name: partial(_by_peer, predict) for name, predict in peers.items()}
-        for case in future_cases_of(fold):
-            outcomes = {
-                name: _tried(ranker, case, category) for name, ranker in rankers[case.horizon].items()
-            }
-            tables[case.horizon].trials.append(Trial(fold.city, case.traveller, len(category), outcomes))
+
+    async def fill() -> None:
+        for fold, world in zip(folds, worlds, strict=True):
+            async for horizon, trial in _trials(fold, world, any(worlds)):
+                tables[horizon].trials.append(trial)
+
+    asyncio.run(fill())
     return [table for horizon, table in tables.items() if table.trials or horizon is Horizon.LATER]
 
 
-def _served(guide: Guide, method: str, case: FutureCase) -> Ints:
-    ranked = guide.rank(case.trail, case.horizon, at=case.at, method=method, limit=LIST_LENGTH)
-    return np.array([each.place for each in ranked], dtype=np.int64)
+async def _trials(
+    fold: Fold, regions: World | None, shows_one_model: bool
+) -> AsyncIterator[tuple[Horizon, Trial]]:
+    atlas, recommender = fold.guide.atlas, fold.guide.recommender
+    category, whole = recommender.geography.category, Finder(World.of(Model(atlas, recommender, 0, 0, 0)))
+    served = Finder(regions) if regions else whole
+    peers = fit_peers(ratings_of(fold.visits, len(category)), atlas.rules.min_travellers)
+    for case in future_cases_of(fold):
+        asker = await _asker(whole.world, case.timeline)
+        own = await _asker(regions, case.timeline) if regions else asker
+        rankers = {DEFAULT: partial(_listed, served, own, DEFAULT, atlas)}
+        rankers |= {name: partial(_listed, whole, asker, name, atlas) for name in _TABLES[case.horizon][1]}
+        if shows_one_model:
+            rankers[ONE_MODEL] = partial(_listed, whole, asker, DEFAULT, atlas)
+        if case.horizon is Horizon.LATER:
+            rankers |= {name: partial(_by_peer, predict, asker) for name, predict in peers.items()}
+        outcomes = {name: await _tried(ranker, case, category) for name, ranker in rankers.items()}
+        yield case.horizon, Trial(fold.city, case.traveller, len(category), outcomes)
 
 
-def _by_region(world: World, whole: Atlas, case: FutureCase) -> Ints:
-    """As rows of the `whole` atlas, in which a discovered place may have another id."""
-    guide = asyncio.run(world.of_history(case.timeline)).guide
-    rows, places = (
-        _served(guide, DEFAULT, case._replace(trail=guide.trail_of(case.timeline))),
-        guide.atlas.places,
-    )
-    by_id = whole.places.id_index.rows_of(np.array([name_key(places.ids[row]) for row in rows], np.uint64))
-    nearest = whole.indexes.locator.by_position.nearest(
-        places.lat[rows], places.lon[rows], whole.rules.place_radius_m
-    )
-    found = np.where(by_id < 0, nearest, by_id)
-    found = found[found != NO_PLACE]
-    return np.asarray(found[first_visits(found)])
+async def _asker(world: World, timeline: Stays) -> Asker:
+    """Who has no opinions, and is where the history ends."""
+    region = await world.of_history(timeline)
+    trail, places = await across_regions(world, region, region.guide.trail_of(timeline), timeline)
+    tastes = Tastes([Found(source_of(each), row) for each, row in places])
+    start = Position(timeline["lat"].item(-1), timeline["lon"].item(-1))
+    return Asker(tastes, region, trail, start, stays=timeline, is_kept=False)
 
 
-def _by_peer(predict: Predictor, case: FutureCase) -> Ints:
-    return best_new(predict, case.trail.visited, LIST_LENGTH)
+async def _listed(finder: Finder, asker: Asker, method: str, whole: Atlas, case: FutureCase) -> Ints:
+    """As rows of the `whole` atlas, in which a region's discovered place may have another id."""
+    wanted = Wanted(at=case.at, position=None if case.horizon is Horizon.LATER else asker.start)
+    listed = await recommended(finder, wanted, asker, LIST_LENGTH, case.horizon, method)
+    rows = np.array([_row_in(whole, each) for each in listed], dtype=np.int64)
+    rows = rows[rows != NO_PLACE]
+    return np.asarray(rows[first_visits(rows)])
 
 
-def _tried(ranker: Callable[[FutureCase], Ints], case: FutureCase, category: Ints) -> MethodResult:
+def _row_in(whole: Atlas, found: Found) -> int:
+    if found.atlas is whole:
+        return found.row
+    if (row := whole.places.id_index.row_of(found.id)) >= 0:
+        return row
+    lat, lon = np.array([found.lat]), np.array([found.lon])
+    return int(whole.indexes.locator.by_position.nearest(lat, lon, whole.rules.place_radius_m)[0])
+
+
+async def _by_peer(predict: Predictor, asker: Asker, _: FutureCase) -> Ints:
+    assert asker.trail
+    return best_new(predict, asker.trail.visited, LIST_LENGTH)
+
+
+async def _tried(
+    ranker: Callable[[FutureCase], Awaitable[Ints]], case: FutureCase, category: Ints
+) -> MethodResult:
     began = time.thread_time()
-    ranked = ranker(case)
+    ranked = await ranker(case)
     cpu_s, hits = time.thread_time() - began, (ranked[:, None] == case.chosen).any(axis=1)
     found, kinds = (float(hits[:depth].any()) for depth in _DEPTHS), len(set(category[ranked].tolist()) - {0})
     return MethodResult(

@@ -99,13 +99,25 @@ def first_measure(dataset, task):
 
 
 def test_data_of_two_regions_is_scored_as_an_instance_would_answer():
-    """Everybody goes on to D, but half of them were last seen in another region."""
-    towns = MadeUpCity({"A": (0, 0), "B": (900, 0), "C": (0, 900), "D": (900, 900), "Z": (500e3, 0)})
+    """Everybody goes on to D, but half of them were last seen in another region, whose Y comes first."""
+    spots = {"A": (0, 0), "B": (900, 0), "C": (0, 900), "D": (900, 900), "Y": (500e3, 900), "Z": (500e3, 0)}
+    towns = MadeUpCity(spots).add(6, "Y")
     towns.add(6, "D").add(6, "A B C Z D").add(6, "Z A B C D")
     now = int(towns.travellers[-1].stays["arrived"][-1])
     dataset = Dataset("towns", [City("towns", towns.travellers, towns.catalog, now)])
     cases, scores = first_measure(dataset, Task.WHOLE_CITY)
-    assert (cases, scores["default"], scores[ONE_MODEL]) == (12, 0.5, 1)
+    assert cases == 12
+    assert scores["default"] == scores[ONE_MODEL] == pytest.approx((1 + 1 / np.log2(3)) / 2)
+
+
+def test_a_whole_city_is_scored_on_the_lists_that_the_routes_give():
+    """A list leaves out an office unless it is asked for, though everybody goes on to it."""
+    town = MadeUpCity.scattered("ABCD", categories={"D": "office"}).add(6, "D").add(6, "A B C D")
+    now = int(town.travellers[-1].stays["arrived"][-1])
+    _, scores = first_measure(
+        Dataset("town", [City("town", town.travellers, town.catalog, now)]), Task.WHOLE_CITY
+    )
+    assert (scores["default"], scores["EASE, all places"]) == (0, 1)
 
 
 def test_on_flickr_the_default_beats_the_markov_chain(datasets):
