@@ -124,7 +124,7 @@ async def _as_given(
     is_off_trail = position is not None or been[-1].atlas is None
     own = await (finder.world.at(*start) if is_off_trail else finder.world.holding(been[-1].id))
     region = await finder.world.ranking_in(own, area)
-    trail = trail_through(region, [(each.atlas, each.row) for each in been if each.atlas])
+    trail = trail_through(region, [(each.model, each.row) for each in been if each.model])
     return Asker(tastes, region, trail, start, is_off_trail, unknown=unknown, is_kept=False)
 
 
@@ -146,7 +146,9 @@ async def _known_of(
     known = _known.get(key)
     if known and known.finder() is finder and known.opinions is opinions and known.located is located:
         if history and known.trails and known.trails[0] is not (trail := history[1]):  # its last stay moved
-            known = _known[key] = known._replace(trails=(trail, trail._replace(kinds=known.trails[1].kinds)))
+            kinds, usual = known.trails[1].kinds, known.trails[1].usual_elsewhere
+            widened = trail._replace(kinds=kinds, usual_elsewhere=usual)
+            known = _known[key] = known._replace(trails=(trail, widened))
         return known
     been, trails = [], None
     if history:

@@ -28,11 +28,13 @@ class Ranking:
     visitors: Ints
     category: Ints  # 0 where variety does not matter
     explain: Callable[[Ints], list[str]]
-    per_visitor: float = 0.0  # what one visitor is worth in these scores
+    total: float = 0.0  # of the scores
+    per_visitor: float = 0.0  # what one visitor is worth in them
     _reasons: dict[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.per_visitor = float(np.nansum(self.scores)) / max(int(self.visitors.sum()), 1)
+        self.total = float(np.nansum(self.scores))
+        self.per_visitor = self.total / max(int(self.visitors.sum()), 1)
 
     def best(self, columns: Ints, limit: int) -> list[RankedPlace]:
         """Of these candidates, those that have a score."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wellworn.core.arrays import Floats, Ints
+from wellworn.core.arrays import Floats, Ints, Mask
 from wellworn.core.compiled_geo import point_on_sphere
 from wellworn.core.compiling import kernel
 from wellworn.geo import EARTH_RADIUS_M
@@ -61,6 +61,15 @@ class Trail(NamedTuple):
     bases: Ints  # one of them in each city that the traveller keeps coming back to
     # The categories of the latest places, where some lie in other models. Else they are those of `known`.
     kinds: Ints | None = None
+    usual_elsewhere: tuple["Usual", ...] = ()
+
+
+class Usual(NamedTuple):
+    """Another model's region, which the traveller goes back and forth to."""
+
+    place_id: str  # of any place there
+    trail: Trail
+    visits: float  # lately, for each one in the region of the first trail
 
 
 def ruled_out(trail: Trail, revisits: bool) -> Ints:
@@ -107,8 +116,13 @@ def _own_places(visited: Ints, position_m: Floats) -> tuple[Ints, Floats, Ints]:
         likings[index] = min(likings[index] + 1, _FULL_LIKING)
         arrivals[city[index]] += city[index] != before
         before = city[index]
-    often = max(2, min(len(visited), MAX_VISITS) / _VISITS_PER_RETURN)
-    return own_places[:count], likings[:count] / likings.sum(), own_places[arrivals >= often]
+    return own_places[:count], likings[:count] / likings.sum(), own_places[is_usual(arrivals, len(visited))]
+
+
+@kernel
+def is_usual(arrivals: Ints, visits: int) -> Mask:
+    """Of each city, from how often the latest visits of a history came to it from another."""
+    return arrivals >= max(2, min(visits, MAX_VISITS) / _VISITS_PER_RETURN)
 
 
 @kernel

@@ -39,9 +39,9 @@ def map_of(*things):
 
 
 class Guide:
-    def __init__(self, city_map=None, model=None, edits=()):
+    def __init__(self, city_map=None, model=None, edits=(), world=None):
         maps = [with_edits(city_map, Source.of_map(city_map.places), edits, ())] if city_map else []
-        finder = Finder(World.of(model or build_model([])), maps)
+        finder = Finder(world or World.of(model or build_model([])), maps)
 
         async def current():
             return finder

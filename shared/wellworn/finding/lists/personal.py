@@ -14,6 +14,7 @@ from wellworn.finding.found import Found
 from wellworn.finding.lists.merging import beside, followed_by, merged
 from wellworn.finding.lists.parts import by_crowds, by_worth, filled, saved_in, view_for
 from wellworn.finding.lists.searching import search
+from wellworn.finding.lists.usual_regions import in_usual_regions
 from wellworn.finding.lists.walks import add_walks
 from wellworn.finding.screen import Screen
 from wellworn.finding.source import PEOPLE_OF_PROMINENCE
@@ -82,6 +83,7 @@ async def _personal(
     limit: int,
 ) -> list[Found]:
     start, area, ranking = asker.start, wanted.area, None
+    elsewhere: list[Found] = []
     trail, kept = asker.trail_and_rankings() if asker.trail else (None, {})
     if asker.region and trail and trail.centre != NO_PLACE:
         guide, source = asker.region.guide, source_of(asker.region)
@@ -94,13 +96,15 @@ async def _personal(
         crowded = [
             Found(source, row, score, NO_LIMIT_S, 0.0, reasons[column]) for column, row, score in chosen
         ]
+        if trail.usual_elsewhere and horizon is Horizon.LATER and area is None and method == DEFAULT:
+            elsewhere = await in_usual_regions(finder, asker, screen, ranking.total, limit)
     else:
         crowded, per_visitor = await by_crowds(finder, wanted, screen, generic_method(method), limit)
     _note_ways(crowded, screen, horizon)
 
     around = area or (start and Circle(*start, REACH_M))
     if len(crowded) == limit and not asker.tastes.saved and await finder.has_only_crowds(around):
-        return crowded
+        return merged([crowded, elsewhere], limit) if elsewhere else crowded
     view = await view_for(finder, around, screen)
     mapped, saved = (
         asker.tastes.explained(by_worth(view, screen, limit)),
@@ -109,9 +113,10 @@ async def _personal(
     if start and crowded and (mapped or saved):  # a crowd in another town says little about this one
         apart_m = math.dist(in_space(*start), crowded[0].card.point_m)
         share = _OUT_OF_REACH if apart_m > REACH_M and area is None else closeness(apart_m, halving_m)
-        for each in crowded:
+        for each in crowded + elsewhere:
             each.score *= share
     found = beside(crowded, mapped, per_visitor * (method == DEFAULT), limit)
+    found = merged([found, elsewhere], limit)
     if saved:
         scale = max(per_visitor * PEOPLE_OF_PROMINENCE, found[0].score) if crowded else 1
         for each in saved:
