@@ -35,9 +35,10 @@ TheContext = Annotated[Context, Depends(_context)]
 
 def link_to(request: Request, offset: int) -> str:
     """The same request, for the page that begins there."""
-    given = request.scope["query_string"].decode("latin-1").split("&")
-    kept = [each for each in given if each and not each.startswith("offset=")]
-    return f"{request.scope['path']}?{'&'.join([*kept, f'offset={offset}'])}"
+    query = request.scope["query_string"].decode("latin-1")
+    if "offset=" in query:
+        query = "&".join(each for each in query.split("&") if not each.startswith("offset="))
+    return f"{request.scope['path']}?{query}{'&' if query else ''}offset={offset}"
 
 
 def public_ingest_url(request: Request, settings: Settings) -> str | None:

@@ -8,18 +8,18 @@ from fastapi import Response
 from msgspec import Meta, Struct
 from msgspec.json import encode
 
-from wellworn.finding.filters import in_space
+from wellworn.adapters.web.answers import Answer
 from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.found import Found
 from wellworn.finding.wanted import Position
-from wellworn.geo import EARTH_RADIUS_M
+from wellworn.geo import EARTH_RADIUS_M, in_space
 from wellworn.maps.city_map import CREDIT
 from wellworn.maps.walking.network import DETOUR, WALKING_M_PER_S
 from wellworn.mining.places.tree import LEVEL_NAMES
 from wellworn.mining.queries import RankedSequence
 from wellworn.regions.region import Region
 from wellworn_query.finding.languages import VARY, Languages, name_in
-from wellworn_query.geojson import GEOJSON, FeatureOf, LineString, Point, Time
+from wellworn_query.geojson import IS_GEOJSON, FeatureOf, LineString, Point, Time
 
 _DIAMETER_M = 2 * EARTH_RADIUS_M
 _OVER_DIAMETER_M = _DIAMETER_M + 1e-6  # no chord is longer, however it was rounded
@@ -135,6 +135,4 @@ def credit_for(finder: Finder, found: Iterable[Found]) -> dict[str, str]:
 
 def in_languages(answer: object) -> Response:
     """With names that depend on the request's `Accept-Language`."""
-    response = Response(encode(answer), media_type=GEOJSON)
-    response.raw_headers.append(VARY)
-    return response
+    return Answer(encode(answer), IS_GEOJSON, VARY)

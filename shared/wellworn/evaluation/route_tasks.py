@@ -56,7 +56,7 @@ def try_itineraries(fold: Fold) -> Iterator[Trial]:
 
 def plan(guide: Guide, start: str, end: str, stops: int, now: int = _NOW) -> list[str]:
     """As the route does when it is given no time. A refusal gets nothing right, not even the ends."""
-    source = _sources.get(guide) or _sources.setdefault(guide, Source.of_region(None, guide.atlas))
+    source = _sources.get(guide) or _sources.setdefault(guide, Source.of_region(guide.atlas))
     wish = Wish(at=now, may_begin_later=True, stops=stops)
     named = Named(
         Found(source, guide.atlas.places.index(start)), Found(source, guide.atlas.places.index(end))

@@ -11,7 +11,7 @@ from msgspec.structs import astuple
 
 from wellworn.core.arrays import Floats
 from wellworn.core.columns import Texts
-from wellworn.finding.filters import in_space
+from wellworn.geo import in_space
 from wellworn.maps.details import Description, Details, Mark
 from wellworn.maps.hours import Locality, locality_at
 from wellworn.maps.plain_hours import Hours

@@ -1,7 +1,7 @@
 """Whether a place may be in a list, and how much its distance and its hours take from its score."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from wellworn.finding.timetable import (
     UTC_OFFSET,
 )
 from wellworn.finding.wanted import Opening, Position
-from wellworn.geo import EARTH_RADIUS_M, Area, Box
+from wellworn.geo import EARTH_RADIUS_M, Area, Box, in_space
 from wellworn.maps.walking.costs import WALKING_M_PER_S
 
 PLACE = np.dtype(
@@ -71,6 +71,9 @@ class Terms(NamedTuple):
     shown: int  # the least
 
 
+TermValues = tuple[Any, ...]  # a plain tuple of them, whose type numba tells in a third of the time
+
+
 def area_terms(area: Area | None) -> tuple[float, ...]:
     if area is None:
         return _EVERYWHERE
@@ -86,13 +89,6 @@ def area_terms(area: Area | None) -> tuple[float, ...]:
 
 def position_terms(position: Position | None, halving_m: float) -> tuple[float, ...]:
     return (*in_space(*position), halving_m) if position else (0.0, 0.0, 0.0, math.inf)
-
-
-def in_space(lat: float, lon: float) -> tuple[float, float, float]:
-    """`geo.on_sphere` for one position, on which NumPy takes five times as long."""
-    phi, lam = math.radians(lat), math.radians(lon)
-    from_axis = EARTH_RADIUS_M * math.cos(phi)
-    return from_axis * math.cos(lam), from_axis * math.sin(lam), EARTH_RADIUS_M * math.sin(phi)
 
 
 def closeness(apart_m: float, halving_m: float) -> float:
@@ -144,7 +140,7 @@ def _soonest_s(apart_m: float, terms: Terms) -> int:
     if terms.opening == _NOT_CLOSED or not (terms.x or terms.z):
         return 0
     most_s = LONGEST_WALK_S if terms.opening == _AFTER_WALK_OR_RIDE else LONGEST_WAY_S
-    return min(int(apart_m / WALKING_M_PER_S), most_s)
+    return min(int(apart_m * (1 / WALKING_M_PER_S)), most_s)
 
 
 @compiled(forceinline=True)
@@ -168,12 +164,13 @@ def steps_open(place: np.void, table: Ints, day_start: int) -> int:
 
 
 @compiled(forceinline=True, error_model="numpy")
-def steps_of_arrival(nearest_m: float, farthest_m: float, terms: Terms) -> tuple[int, float]:
-    """At places that far off. And the most that `by_hours` gives one that is open in none of them."""
+def most_by_hours(nearest_m: float, farthest_m: float, steps: int, terms: Terms) -> float:
+    """That `by_hours` can give any of some places that far off, which are open in these half hours."""
     now_s = terms.at % DAY_S
     if terms.opening == _NOT_CLOSED:
-        return _steps_between(now_s - HOUR_S, now_s), 1.0 if now_s < HOUR_S else _LIKELY_CLOSED
-    return _steps_between(now_s + _soonest_s(nearest_m, terms), now_s + _soonest_s(farthest_m, terms)), 0.0
+        return 1.0 if steps & _steps_between(now_s - HOUR_S, now_s) or now_s < HOUR_S else _LIKELY_CLOSED
+    first_s, last_s = now_s + _soonest_s(nearest_m, terms), now_s + _soonest_s(farthest_m, terms)
+    return 1.0 * (steps & _steps_between(first_s, last_s) != 0)
 
 
 @compiled(forceinline=True, error_model="numpy")
@@ -198,8 +195,11 @@ def by_hours(place: np.void, table: Ints, terms: Terms) -> tuple[float, int]:
 
 
 @compiled(error_model="numpy")
-def admitted(places: Records, weights: Floats, without: Ints, table: Ints, terms: Terms, rows: Ints) -> Ints:
+def admitted(
+    places: Records, weights: Floats, without: Ints, table: Ints, values: TermValues, rows: Ints
+) -> Ints:
     """Indices into `rows`."""
+    terms = Terms(*values)
     indices, count = np.empty(len(rows), np.int64), 0
     for index, row in enumerate(rows):
         if is_wanted(places[row], row, weights, without, terms) and by_hours(places[row], table, terms)[0]:
@@ -210,10 +210,10 @@ def admitted(places: Records, weights: Floats, without: Ints, table: Ints, terms
 
 @compiled(error_model="numpy")
 def weighed(
-    places: Records, weights: Floats, table: Ints, terms: Terms, rows: Ints
+    places: Records, weights: Floats, table: Ints, values: TermValues, rows: Ints
 ) -> list[tuple[int, float, int, float]]:
     """For admitted rows: each, what kind, distance and hours leave of its score, its longest way and gap."""
-    found = []
+    terms, found = Terms(*values), []
     for row in rows:
         share, longest_s = by_hours(places[row], table, terms)
         found.append(

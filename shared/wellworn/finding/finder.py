@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from itertools import filterfalse
+from operator import attrgetter
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -31,14 +32,12 @@ _MOST_CATEGORIES = 50
 _LATEST_STAYS = 1_000
 _KNOWN_CATEGORIES = frozenset((*GROUPS, *KINDS))
 
-_sources = WeakKeyDictionary[Region, Source]()
+_source_of_atlas, _is_empty = Source.of_region, attrgetter("is_empty")
 
 
 def source_of(region: Region) -> Source:
     """It is freed with the region."""
-    if not (source := _sources.get(region)):
-        source = _sources[region] = Source.of_region(region.model, region.atlas)
-    return source
+    return region.derived(_source_of_atlas)
 
 
 class MapSources(NamedTuple):
@@ -46,16 +45,15 @@ class MapSources(NamedTuple):
     sources: tuple[Source, ...]  # its own, and then any that holds the places that were renamed
 
 
-class View(NamedTuple):
+class View:
     """The sources that a question looks at."""
 
-    regions: list[Source]
-    maps: list[Source]
-    has_every_region: bool  # or else only those that share places with the maps
+    __slots__ = ("has_every_region", "maps", "regions", "sources")
 
-    @property
-    def sources(self) -> list[Source]:
-        return self.regions + self.maps
+    def __init__(self, regions: list[Source], maps: list[Source], has_every_region: bool) -> None:
+        self.regions, self.maps = regions, maps
+        self.has_every_region = has_every_region  # or else only those that share places with the maps
+        self.sources = [*filterfalse(_is_empty, regions), *maps]
 
     def unshadowed(self, found: list[Found]) -> list[Found]:
         """Of one source. A mapped place that has a crowd is shown as its region has it."""
@@ -77,13 +75,18 @@ class Finder:
         self.world, self.maps, self.explainer = world, maps, explainer
 
     async def view(self, area: Area | None, level: int = FINEST) -> View:
-        maps = [each for each in self.maps if area is None or each.city_map.reaches(area)]
-        listings = self.world.listed_in(area, level)
+        listings, regions, maps = self.world.listed_in(area, level), [], []
+        reaching = [each for each in self.maps if area is None or each.city_map.reaches(area)]
         if not (is_few := len(listings) <= _FEW_REGIONS):
-            beside = {listing.name for each in maps for listing in self.world.listed_in(each.city_map.bounds)}
+            beside = {
+                listing.name for each in reaching for listing in self.world.listed_in(each.city_map.bounds)
+            }
             listings = [listing for listing in listings if listing.name in beside]
-        regions = [source_of(await self.world.open(listing)) for listing in listings]
-        return View(regions, [source for each in maps for source in each.sources], is_few)
+        for listing in listings:
+            regions.append(source_of(await self.world.open(listing)))
+        for _, sources in reaching:
+            maps += sources
+        return View(regions, maps, is_few)
 
     async def has_only_crowds(self, area: Area | None) -> bool:
         """Whether it is plain, at no cost, that neither a map nor a catalog's ranks have a say there."""

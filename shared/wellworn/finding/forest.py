@@ -31,7 +31,7 @@ Sight = tuple[float, float, float, float, float]
 class Forest(NamedTuple):
     nodes: Records  # children come before their parents, and last a root for each group, of worth 0 if empty
     plane: Floats  # east, north and up in space, and then the least and the most that a place is up
-    queue: Ints  # room for the nodes that wait to be opened
+    queue: Ints  # room for the nodes that wait. Compiled code that uses it must keep the interpreter's lock.
 
     @classmethod
     def of(cls, places: Records, worth: Floats, rows: Ints, group: Ints, groups: int) -> Self:
@@ -55,7 +55,7 @@ class Forest(NamedTuple):
             level, count = _parents(levels[-1], count), count + len(levels[-1])
         plane = np.append(axes, [up.min(initial=math.inf), up.max(initial=-math.inf)])
         return cls(
-            np.concatenate([*levels, roots]), plane, np.empty(count + groups + len(places) + 1, np.int64)
+            np.concatenate([*levels, roots]), plane, np.empty(count + 3 * groups + len(places) + 2, np.int64)
         )
 
 

@@ -1,5 +1,7 @@
 """The best places of an area or around a position, with variety, from a `Forest` of their categories."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from wellworn.core.arrays import Floats, Ints
@@ -7,18 +9,35 @@ from wellworn.core.compiling import compiled
 from wellworn.finding.filters import (
     Records,
     Terms,
+    TermValues,
     by_hours,
     closeness_of,
     gap_m,
     is_wanted,
-    steps_of_arrival,
+    most_by_hours,
     steps_open,
 )
-from wellworn.finding.forest import gaps_m, promise_of, sight_of
-from wellworn.finding.waiting import is_behind, pop, push, rounded
+from wellworn.finding.forest import Forest, gaps_m, promise_of, sight_of
+from wellworn.finding.waiting import append, highest, is_behind, pop, push, rounded, settle
 from wellworn.maps.walking.costs import widened
+from wellworn.mining.places.tree import FINEST
 
 _MORE_OF_THE_SAME = 0.35  # a score is divided by 1, plus this for each earlier place of its family
+
+
+class PlaceTree(NamedTuple):
+    nodes: Records  # these three are a `Forest`
+    plane: Floats
+    queue: Ints
+    rooms: Ints  # by category, where its own part of the queue begins
+    family: Ints  # by category. Family 0 has no variety.
+
+    @classmethod
+    def of(cls, places: Records, family: Ints) -> Self:
+        rows = np.flatnonzero(places["level"] == FINEST)
+        forest = Forest.of(places, places["worth"], rows, places["category"][rows], len(family))
+        sizes = np.bincount(forest.nodes["group"], minlength=len(family)) + 2
+        return cls(*forest, sizes.cumsum() - sizes, family)
 
 
 @compiled(nogil=True)
@@ -39,48 +58,55 @@ def best_in_tree(
     weights: Floats,
     without: Ints,
     table: Ints,
-    terms: Terms,
+    values: TermValues,
     nodes: Records,
     plane: Floats,
     queue: Ints,
-    steps: Ints,
+    rooms: Ints,
     family: Ints,
+    steps: Ints,
     limit: int,
 ) -> list[tuple[int, float, int, float]]:
-    """Rows, scores, longest ways and gaps, best first. The groups are categories; family 0 has no variety.
+    """Rows, scores, longest ways and gaps, best first.
 
-    A node waits with a promise. If its score is behind another's once it is worked out, it waits again.
+    Each category has a queue of its nodes, and waits in another by the best of those, its weight and variety.
     """
-    found, divisors, sight = [(0, 0.0, 0, 0.0)][:0], np.ones(len(family) + 1), sight_of(plane, terms)
-    queue[0] = 0
+    terms, found = Terms(*values), [(0, 0.0, 0, 0.0)][:0]
+    sight, divisors, turns = (
+        sight_of(plane, terms),
+        np.ones(len(family) + 1),
+        np.zeros(len(family) + 2, np.int64),
+    )
     for category, weight in enumerate(weights):
         root = len(nodes) - len(weights) + category
         if weight * nodes[root]["worth"]:
-            push(queue, nodes[root]["worth"] * weight, root)
-    while queue[0] and len(found) < limit:
-        number = pop(queue)
-        node = nodes[number]
-        first, kin = widened(node["first"]), family[node["group"]]
-        weight, score, longest_s, arrivals, if_closed = weights[node["group"]] / divisors[kin], 0.0, 0, 0, 1.0
-        if node["children"]:
-            score = promise_of(node, sight, terms) * weight
-            if terms.opening:
-                arrivals, if_closed = steps_of_arrival(*gaps_m(node, sight), terms)
-                score *= 1.0 if steps[number] & arrivals else if_closed
-        elif is_wanted(places[first], first, weights, without, terms):
-            share, longest_s = by_hours(places[first], table, terms)
-            score = node["worth"] * closeness_of(places[first], terms) * weight * share
-        if not score:
-            continue
-        if is_behind(queue, score, number):
-            push(queue, score, number)
-        elif node["children"]:
-            for child in range(first, first + node["children"]):
-                share = 1.0 if terms.opening and steps[child] & arrivals else if_closed
-                score = promise_of(nodes[child], sight, terms) * weight * share if share else 0.0
-                if score:
-                    push(queue, score, child)
-        else:
-            found.append((first, rounded(score), longest_s, gap_m(places[first], terms)))
-            divisors[kin] += _MORE_OF_THE_SAME * (kin > 0)
+            queue[rooms[category]] = 0
+            push(queue[rooms[category] :], nodes[root]["worth"], root)
+            push(turns, nodes[root]["worth"] * weight, category)
+    while turns[0] and len(found) < limit:
+        category = pop(turns)
+        own, kin = queue[rooms[category] :], family[category]
+        weight = weights[category] / divisors[kin]
+        while own[0] and not is_behind(turns, highest(own) * weight, category):
+            number = pop(own)
+            first = widened(nodes[number]["first"])
+            if nodes[number]["children"]:
+                length = own[0]
+                for child in range(first, first + nodes[number]["children"]):
+                    promise = promise_of(nodes[child], sight, terms)
+                    if terms.opening:
+                        promise *= most_by_hours(*gaps_m(nodes[child], sight), steps[child], terms)
+                    length = append(own, length, promise, child)
+                settle(own, length)
+            elif is_wanted(places[first], first, weights, without, terms):
+                share, longest_s = by_hours(places[first], table, terms)
+                score = rounded(nodes[number]["worth"] * closeness_of(places[first], terms) * share)
+                if not score or is_behind(own, score, number) or is_behind(turns, score * weight, category):
+                    push(own, score, number)
+                    continue
+                found.append((first, rounded(score * weight), longest_s, gap_m(places[first], terms)))
+                divisors[kin] += _MORE_OF_THE_SAME * (kin > 0)
+                break
+        if own[0]:
+            push(turns, highest(own) * (weights[category] / divisors[kin]), category)
     return found

@@ -9,7 +9,7 @@ from wellworn.finding.filters import (
     ALWAYS,
     WHEN_ASKED_FOR,
     Records,
-    Terms,
+    TermValues,
     admitted,
     area_terms,
     position_terms,
@@ -26,7 +26,7 @@ from wellworn.maps.city_map import MappedPlaces, Thing
 from wellworn.maps.details import Description
 from wellworn.maps.search import Query, query_of
 
-_Arguments = tuple[Records, Floats, Ints, Ints, Terms]
+_Arguments = tuple[Records, Floats, Ints, Ints, TermValues]
 _NO_ROWS, _NO_TABLE = np.empty(0, np.int64), np.empty((0, 0), np.int64)
 
 
@@ -72,9 +72,8 @@ class Screen:
         """By their worth, with variety."""
         if source.is_empty:
             return []
-        arguments = self._arguments(source)
-        steps = source.day(self.at).steps if arguments[-1].opening else _NO_ROWS
-        best = best_in_tree(*arguments, *source.tree, steps, source.families, limit)
+        steps = source.day(self.at).steps if self.opening and source.has_hours else _NO_ROWS
+        best = best_in_tree(*self._arguments(source), *source.tree, steps, limit)
         return [Found(source, *each) for each in best]
 
     def matches(self, source: Source, query: Query, limit: int) -> list[Found]:
@@ -104,9 +103,7 @@ class Screen:
         if wanted.without:
             without = np.union1d(without, source.rows_of(wanted.without))
         shown = WHEN_ASKED_FOR if wanted.categories or is_search else ALWAYS
-        terms = Terms._make(
-            (*area_terms(wanted.area), *position_terms(*self._way), self.at, opening, wanted.level, shown)
-        )
+        terms = (*area_terms(wanted.area), *position_terms(*self._way), self.at, opening, wanted.level, shown)
         table = source.day(self.at).table if opening else _NO_TABLE
         arguments = self._by_source[source] = source.records, weights, without, table, terms
         return arguments
@@ -120,4 +117,4 @@ def warm_up() -> None:
     screen.best(source, 1)
     screen.weigh(source, screen.admit(source, _NO_ROWS))
     screen.matches(source, query_of("A"), 1)
-    list(shorter_queries("some place", [source.search.lexicon]))
+    list(shorter_queries("some place", [source.lexicon]))

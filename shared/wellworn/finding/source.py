@@ -17,10 +17,9 @@ from wellworn.core.columns import Texts
 from wellworn.core.times import DAY_S, MINUTE_S
 from wellworn.finding.cards import Cards
 from wellworn.finding.filters import ALWAYS, LEAST_WORTH, NEVER, PLACE, WHEN_ASKED_FOR, Records
-from wellworn.finding.forest import Forest
-from wellworn.finding.place_tree import steps_open_in
-from wellworn.finding.search.fits import Fits, Lexicon
-from wellworn.finding.search.matches import OF_ANY_MATCH
+from wellworn.finding.place_tree import PlaceTree, steps_open_in
+from wellworn.finding.search.fits import Lexicon
+from wellworn.finding.search.matches import Searched, searched
 from wellworn.finding.timetable import Timetable
 from wellworn.geo import EARTH_RADIUS_M, unit_vectors
 from wellworn.maps.city_map import CityMap, MappedPlaces
@@ -31,7 +30,6 @@ from wellworn.maps.walking.network import Goals, WalkingNetwork
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.indexes.id_index import IdIndex
 from wellworn.mining.places.tree import FINEST
-from wellworn.model import Model
 from wellworn.tracking.stays import name_key
 
 PEOPLE_OF_PROMINENCE = 15  # so many visitors are worth as much as the highest prominence
@@ -46,16 +44,6 @@ class Day(NamedTuple):
     steps: Ints  # see `steps_open_in`
 
 
-class Search(NamedTuple):
-    """As `best_matches` takes it."""
-
-    nodes: Records
-    plane: Floats
-    queue: Ints
-    lexicon: Lexicon
-    fits: Fits
-
-
 class Source:
     """Its indexes are made when they are first needed."""
 
@@ -67,12 +55,11 @@ class Source:
         lat: Floats,
         lon: Floats,
         radius_m: Floats,
-        model: Model | None = None,
         atlas: Atlas | None = None,
     ) -> None:
         self.ids, self.id_index, self.details = ids, id_index, details
         self.lat, self.lon, self._radius_m = lat, lon, radius_m
-        self.model, self.atlas = model, atlas
+        self.atlas = atlas
         self.cards = Cards(ids, details, lat, lon, radius_m, atlas.places if atlas else None)
         self.has_prior = atlas is None or bool((details.marks & Mark.RANKED).any())
         self.has_hours = len(details.distinct_hours) > 1 or any(kind.usual_hours for kind in details.kinds)
@@ -87,11 +74,9 @@ class Source:
         self._shadows = WeakKeyDictionary[Source, dict[int, int]]()
 
     @classmethod
-    def of_region(cls, model: Model | None, atlas: Atlas) -> Self:
+    def of_region(cls, atlas: Atlas) -> Self:
         places = atlas.places
-        return cls(
-            places.ids, places.id_index, atlas.details, places.lat, places.lon, places.radius_m, model, atlas
-        )
+        return cls(places.ids, places.id_index, atlas.details, places.lat, places.lon, places.radius_m, atlas)
 
     @classmethod
     def of_map(cls, places: MappedPlaces) -> Self:
@@ -172,13 +157,6 @@ class Source:
         return np.ones(len(self.details.categories))
 
     @cached_property
-    def families(self) -> Ints:
-        """By category. Places of no category are not more of the same."""
-        numbers: dict[str | None, int] = {None: 0}
-        kinds = zip(self.details.categories, self.details.kinds, strict=True)
-        return np.array([numbers.setdefault(family_of(*pair), len(numbers)) for pair in kinds])
-
-    @cached_property
     def timetable(self) -> Timetable:
         return Timetable(self.details, self.lat, self.lon)
 
@@ -202,21 +180,20 @@ class Source:
         return records
 
     @cached_property
-    def tree(self) -> Forest:
-        """By category."""
-        records, rows = self.records, np.flatnonzero(self.records["level"] == FINEST)
-        return Forest.of(
-            records, records["worth"], rows, records["category"][rows], len(self.details.categories)
+    def tree(self) -> PlaceTree:
+        numbers: dict[str | None, int] = {None: 0}  # places of no category are not more of the same
+        kinds = zip(self.details.categories, self.details.kinds, strict=True)
+        return PlaceTree.of(
+            self.records, np.array([numbers.setdefault(family_of(*pair), len(numbers)) for pair in kinds])
         )
 
     @cached_property
-    def search(self) -> Search:
-        lexicon, records = Lexicon.of(self.details.search), self.records
-        rows = np.arange(len(records)).repeat(np.diff(lexicon.word_starts))
-        worth, groups = OF_ANY_MATCH + records["worth"].astype(float), 2 * (len(lexicon.place_starts) - 1)
-        return Search(
-            *Forest.of(records, worth, rows, lexicon.words.astype(int), groups), lexicon, lexicon.no_fits()
-        )
+    def lexicon(self) -> Lexicon:
+        return Lexicon.of(self.details.search)
+
+    @cached_property
+    def search(self) -> Searched:
+        return searched(self.records, self.lexicon)
 
 
 def family_of(category: str | None, kind: Kind) -> str | None:

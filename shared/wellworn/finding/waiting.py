@@ -26,9 +26,27 @@ def is_behind(queue: Ints, score: float, number: int) -> bool:
 
 
 @compiled(forceinline=True)
+def highest(queue: Ints) -> float:
+    return np.float64(np.int32(-(queue[1] >> 32)).view(np.float32))
+
+
+@compiled(forceinline=True)
 def push(queue: Ints, score: float, number: int) -> None:
-    queue[0] += 1
-    _rise(queue, queue[0], _entry(score, number))
+    settle(queue, append(queue, queue[0], score, number))
+
+
+@compiled(forceinline=True)
+def append(queue: Ints, length: int, score: float, number: int) -> int:
+    """Unless its score is 0. Gives the new length, for `settle`. With no branch, a loop of these overlaps."""
+    queue[length + 1] = _entry(score, number)
+    return length + (score > 0)
+
+
+@compiled(forceinline=True)
+def settle(queue: Ints, length: int) -> None:
+    for at in range(queue[0] + 1, length + 1):
+        _rise(queue, at, queue[at])
+    queue[0] = length
 
 
 @compiled(forceinline=True)

@@ -110,12 +110,14 @@ class CityMap:
     drawing: Drawing = NO_DRAWING
 
     def holds(self, lat: float, lon: float) -> bool:
-        return self.reaches(Circle(lat, lon, _MARGIN_M))
+        return self._is_within_bounds(lat, lon) or self.reaches(Circle(lat, lon, _MARGIN_M))
 
     def reaches(self, area: Area) -> bool:
         """Whether the bounds meet the area, or for a circle the box around it."""
         if isinstance(area, Box):
             south, north, west, width = area.south, area.north, area.west, _width(area)
+        elif self._is_within_bounds(area.lat, area.lon):
+            return True
         else:
             reach = math.degrees(area.radius_m / EARTH_RADIUS_M)
             south, north = area.lat - reach, area.lat + reach
@@ -124,6 +126,11 @@ class CityMap:
         own = self.bounds
         meets_in_width = (own.west - west) % 360 <= width or (west - own.west) % 360 <= _width(own)
         return meets_in_width and south <= own.north and north >= own.south
+
+    def _is_within_bounds(self, lat: float, lon: float) -> bool:
+        """Plainly so, as most positions are."""
+        own = self.bounds
+        return own.south <= lat <= own.north and own.west <= lon <= own.east
 
     def metres_to_a_place(self, lat: float, lon: float) -> float:
         """Infinite if none is near."""

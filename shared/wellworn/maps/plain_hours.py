@@ -84,12 +84,13 @@ def week_of(hours: str | None, locality: Locality, at: int) -> list[tuple[date, 
 def busiest_hours(busy_hours: list[int]) -> list[str]:
     """Every run of hours that ties for the busiest, such as "22:00-02:00"."""
     most = max(busy_hours)
-    is_peak = [each == most for each in busy_hours]
-    starts = [hour for hour in range(24) if is_peak[hour] and not is_peak[hour - 1]]
-    ends = [(is_peak * 2).index(False, start) for start in starts]
-    return [f"{start:02}:00-{(end - 1) % 24 + 1:02}:00" for start, end in zip(starts, ends, strict=True)] or [
-        "00:00-24:00"
-    ]
+    runs: list[list[int]] = []
+    for hour, busy in enumerate(busy_hours):
+        if busy == most:
+            runs.append([runs.pop()[0] if runs and runs[-1][1] == hour else hour, hour + 1])
+    if len(runs) > 1 and runs[0][0] == 0 and runs[-1][1] == 24:
+        runs[-1][1] = runs.pop(0)[1]
+    return [f"{start:02}:00-{end:02}:00" for start, end in runs]
 
 
 def _spans_opening_on(hours: str | None, locality: Locality, day: date) -> list[Span] | None:

@@ -51,7 +51,8 @@ _ALSO_CALLED = {
 def words_of(text: str) -> list[str]:
     """Without case, accents and punctuation."""
     if not text.isascii():
-        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN_LETTERS)
+        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+        text = text if text.isascii() else text.translate(_PLAIN_LETTERS)
     return _WORD.findall(text.lower())
 
 
@@ -137,7 +138,7 @@ def _key_of(words: Sequence[str]) -> int:
 
 
 def _letters(text: str) -> Letters:
-    return np.frombuffer(bytearray(text, "utf-16-le"), np.uint16)
+    return np.frombuffer(bytearray(text, "utf-16"), np.uint16, -1, 2)  # past the byte order mark
 
 
 def _sorted_suffixes(text: Letters) -> Numbers:

@@ -1,6 +1,8 @@
 """The generic recommendations of Zheng and Xie's section 7.1: the best of whatever is in view."""
 
 import math
+from bisect import bisect_left, bisect_right
+from operator import itemgetter
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -96,8 +98,7 @@ def place_scores(atlas: Atlas, method: str, above: int) -> Floats:
 
 def rank_in_own_region(atlas: Atlas, place: int) -> RankedPlace:
     """One place by itself, scored by its interest within its parent."""
-    level = int(atlas.places.level[place])
-    score = float(atlas.scores.interest[max(level - 1, ROOT), place])
+    score = atlas.scores.interest.item(max(atlas.places.level.item(place) - 1, ROOT), place)
     return RankedPlace(place, score, by_visitors(atlas.places, place))
 
 
@@ -146,10 +147,12 @@ def sequence_scores(atlas: Atlas, table: Sequences, rows: Ints, method: str, abo
 
 def next_places(atlas: Atlas, place: int, *, limit: int = 10) -> list[RankedPlace]:
     """Where most people go straight from a place. The score is the share of its visitors who have."""
-    visitors = int(atlas.places.visitors[place])
+    visitors, pairs = atlas.places.visitors.item(place), atlas.pairs
+    first, end = bisect_left(origins := pairs.origins.data, place), bisect_right(origins, place)
+    onward = zip(pairs.places[first:end, 1].tolist(), pairs.travellers[first:end].tolist(), strict=True)
     return [
-        RankedPlace(stops[1], people / visitors, f"{people} of its {visitors} visitors went here next")
-        for stops, people, _ in top_sequences(atlas, start=place, method="count", limit=limit)
+        RankedPlace(there, people / visitors, f"{people} of its {visitors} visitors went here next")
+        for there, people in sorted(onward, key=itemgetter(1), reverse=True)[:limit]
     ]
 
 

@@ -1,6 +1,7 @@
 """The answers of `mining.queries` for a view that may hold several regions."""
 
 from collections.abc import AsyncIterator, Callable
+from itertools import repeat
 from typing import TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from wellworn.regions.world import World
 
 _Found = TypeVar("_Found")
 _Scored = tuple[float, int, _Found]  # a score, the people who break a tie, and what has them
+_Keep = Callable[[Region, Ints], Ints]
 
 
 async def best_across(
@@ -49,31 +51,37 @@ async def best_across(
 
 
 async def best_places(
-    world: World, area: Area | None, level: int, method: str, limit: int, keep: Callable[[Region, Ints], Ints]
+    world: World, area: Area | None, level: int, method: str, limit: int, keep: _Keep
 ) -> tuple[list[tuple[Region, int]], int]:
     """The best visited places that `keep` leaves, and the level that their scores are conditioned on."""
-
-    def best_in(region: Region, above: int | None) -> tuple[list[int], int]:
-        places, visited = region.atlas.places, region.atlas.visited_within(area, level)
-        if not len(visited):
-            return [], ROOT
-        above = places.common_level(visited) if above is None else above
-        scores = queries.place_scores(region.atlas, method, above)
-        return best_rows(keep(region, visited), scores, places.visitors, limit).tolist(), above
+    if len(listings := world.listed_in(area, level)) == 1:
+        return _best_in(await world.open(listings[0]), area, level, method, limit, keep)
 
     def best_of(region: Region) -> list[_Scored[int]]:
         scores, visitors = queries.place_scores(region.atlas, method, ROOT), region.atlas.places.visitors
-        return [(scores.item(row), visitors.item(row), row) for row in best_in(region, ROOT)[0]]
+        best = _best_in(region, area, level, method, limit, keep, ROOT)[0]
+        return [(scores.item(row), visitors.item(row), row) for _, row in best]
 
-    if len(listings := world.listed_in(area, level)) == 1:
-        region = await world.open(listings[0])
-    else:
-        best, in_view = await best_across(world, area, level, ceiling_key(level, 1, method), best_of, limit)
-        if len(in_view) != 1:
-            return best, ROOT
-        (region,) = in_view
-    rows, above = best_in(region, None)
-    return [(region, row) for row in rows], above
+    best, in_view = await best_across(world, area, level, ceiling_key(level, 1, method), best_of, limit)
+    return _best_in(in_view[0], area, level, method, limit, keep) if len(in_view) == 1 else (best, ROOT)
+
+
+def _best_in(
+    region: Region,
+    area: Area | None,
+    level: int,
+    method: str,
+    limit: int,
+    keep: _Keep,
+    above: int | None = None,
+) -> tuple[list[tuple[Region, int]], int]:
+    atlas = region.atlas
+    if not len(visited := atlas.indexes.visited_by_level[level].within(area, is_sorted=False)):
+        return [], ROOT
+    above = atlas.places.common_level(visited) if above is None else above
+    scores = queries.place_scores(atlas, method, above)
+    best = best_rows(keep(region, visited), scores, atlas.places.visitors, limit)
+    return list(zip(repeat(region), best.tolist())), above
 
 
 async def top_sequences(

@@ -23,7 +23,7 @@ async def search(
     if found := await _matches(finder, wanted, view, screen, query, limit):
         return found
     sources, unfiltered = view.sources, Screen(Wanted(at=wanted.at, text=text), NO_TASTES)
-    for shorter in shorter_queries(text, [source.search.lexicon for source in sources]):
+    for shorter in shorter_queries(text, [source.lexicon for source in sources]):
         if found or any(unfiltered.matches(source, query, 1) for source in sources):
             break
         found = await _matches(finder, wanted, view, screen, query := shorter, limit)

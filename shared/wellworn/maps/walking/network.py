@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from wellworn.core.arrays import Floats, Ints, Mask
 from wellworn.maps.walking.costs import WALKING_M_PER_S
 from wellworn.maps.walking.hierarchy import SCRATCH_ROWS, Hierarchy
 from wellworn.maps.walking.joining import PER_DEGREE, Segments
-from wellworn.maps.walking.labels import NO_LABELS, Labels, labels_of
+from wellworn.maps.walking.labels import NO_LABELS, labels_of
 from wellworn.maps.walking.search import DETOUR, SPOT, Doors, Spots, find_path, find_walks
 
 __all__ = ["DETOUR", "NO_NETWORK", "WALKING_M_PER_S", "Doors", "Goals", "WalkingNetwork", "Walks"]
@@ -73,18 +73,7 @@ class WalkingNetwork:
     def walks_to(self, goals: Goals, rows: Ints, lat: float, lon: float, sources: int = 1) -> Ints:
         """As `find_walks`."""
         scratch = _scratch.for_nodes(len(self.segments.points))
-        return find_walks(
-            self.segments,
-            self.hierarchy,
-            self.doors,
-            self._labels,
-            scratch,
-            *goals,
-            rows,
-            float(lat),
-            float(lon),
-            sources,
-        )
+        return find_walks(self._parts, scratch, *goals, rows, float(lat), float(lon), sources)
 
     def path(self, lat: float, lon: float, to_lat: float, to_lon: float) -> list[list[float]]:
         """Longitudes and latitudes, from door to door."""
@@ -99,9 +88,10 @@ class WalkingNetwork:
         return path
 
     @cached_property
-    def _labels(self) -> Labels:
-        """They are as large as the rest of a map, and take only seconds to make, so they are not stored."""
-        return labels_of(self.hierarchy.starts, self.hierarchy.heads, self.hierarchy.costs)
+    def _parts(self) -> tuple[tuple[Any, ...], ...]:
+        """Numba tells the types of plain tuples sooner. Labels are large and soon made, so not stored."""
+        labels = labels_of(self.hierarchy.starts, self.hierarchy.heads, self.hierarchy.costs)
+        return tuple(self.segments), tuple(self.hierarchy), tuple(self.doors), tuple(labels)
 
 
 def _none(dtype: type[np.generic], *columns: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The compiled search for walks between spots, which lie beside the network or off it."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -113,10 +113,7 @@ def _costs_up(
 
 @compiled(nogil=True, error_model="numpy")
 def find_walks(
-    segments: Segments,
-    hierarchy: Hierarchy,
-    doors: Doors,
-    labels: Labels,
+    parts: tuple[tuple[Any, ...], ...],
     scratch: Ints,
     lat: Floats,
     lon: Floats,
@@ -130,6 +127,12 @@ def find_walks(
 
     Gives metres, seconds, and whether they are estimated. Spots are joined once, and kept in `known`.
     """
+    segments, hierarchy, doors, labels = (
+        Segments(*parts[0]),
+        Hierarchy(*parts[1]),
+        Doors(*parts[2]),
+        Labels(*parts[3]),
+    )
     spots = np.zeros(len(rows) + 1, SPOT)
     for number, row in enumerate(rows):
         if not known[row]["is_joined"]:

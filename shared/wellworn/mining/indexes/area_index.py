@@ -38,8 +38,8 @@ class AreaIndex:
         positions = np.column_stack([lat, lon, unit_vectors(lat, lon)])
         return cls(places, places[order], keys[order], positions[order])
 
-    def within(self, area: Area | None) -> Ints:
-        """In ascending order."""
+    def within(self, area: Area | None, is_sorted: bool = True) -> Ints:
+        """In ascending order, unless any will do."""
         if area is None:
             return self.everywhere
         found: Ints
@@ -48,7 +48,8 @@ class AreaIndex:
             found = self.places[rows]
         else:
             found = _in_circle(self.places, self.keys, self.positions, area.lat, area.lon, area.radius_m)
-        found.sort()
+        if is_sorted:
+            found.sort()
         return found
 
     def nearest(self, lat: Floats, lon: Floats, radius_m: float) -> Ints:
@@ -63,18 +64,28 @@ def _in_box(keys: Floats, positions: Floats, west: float, south: float, east: fl
     wraps = west > east
     first_lon, last_lon = (-180.0, 180.0) if wraps else (west, east)
     band, last_band = np.floor(south / _BAND_DEGREES), np.floor(north / _BAND_DEGREES)
-    rows = []
+    rows, count = np.empty(64, np.int64), 0
     while band <= last_band:
-        row = np.searchsorted(keys, band * _BAND_STRIDE + first_lon)
-        while row < len(keys) and keys[row] <= band * _BAND_STRIDE + last_lon:
+        first = end = np.searchsorted(keys, band * _BAND_STRIDE + first_lon)
+        while end < len(keys) and keys[end] <= band * _BAND_STRIDE + last_lon:
+            end += 1
+        if count + end - first > len(rows):
+            rows, before = np.empty(4 * (count + end - first), np.int64), rows
+            for at in range(count):
+                rows[at] = before[at]
+        for row in range(first, end):  # with no branch, as none could be foreseen
             lat, lon = positions[row, 0], positions[row, 1]
-            if south <= lat <= north and (not east < lon < west if wraps else west <= lon <= east):
-                rows.append(row)
-            row += 1
-        if row == len(keys):
+            past_west, before_east = lon >= west, lon <= east
+            rows[count] = row
+            count += (
+                (south <= lat)
+                & (lat <= north)
+                & (past_west & before_east | wraps & (past_west | before_east))
+            )
+        if end == len(keys):
             break
-        band = max(band + 1, np.rint(keys[row] / _BAND_STRIDE))  # past the empty ones
-    return np.array(rows)
+        band = max(band + 1, np.rint(keys[end] / _BAND_STRIDE))  # past the empty ones
+    return rows[:count]
 
 
 @compiled()
@@ -107,7 +118,11 @@ def _in_circle(
     angle = min(radius_m / EARTH_RADIUS_M, math.pi)
     centre, reach = _unit_vector(lat, lon), 2 * math.sin(angle / 2) + 1e-12
     rows = _in_box(keys, positions, *box_around(lat, lon, angle))
-    return np.array([places[row] for row in rows if _squared_chord(positions, row, centre) <= reach * reach])
+    count = 0
+    for row in rows:
+        rows[count] = places[row]
+        count += _squared_chord(positions, row, centre) <= reach * reach
+    return rows[:count]
 
 
 @compiled((*_INDEX, _COLUMN, _COLUMN, _FLOAT), nogil=True)

@@ -1,5 +1,6 @@
 """Finds places by their ids. Unlike a dictionary, it is only arrays, and costs nothing to load."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -30,4 +31,5 @@ class IdIndex:
         return np.where(self.keys.take(at, mode="clip") == keys, self.rows.take(at, mode="clip"), -1)
 
     def row_of(self, id: str) -> int:
-        return self.rows_of(np.array([name_key(id)], dtype=np.uint64)).item()
+        at = bisect_left(keys := self.keys.data, key := name_key(id))  # for one key, far quicker than NumPy
+        return self.rows.item(at) if at < len(keys) and keys[at] == key else -1
