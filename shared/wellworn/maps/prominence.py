@@ -1,7 +1,7 @@
 """How well known and how worth a visit a place is, from 0 to 1, before anybody has been seen there."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -70,8 +70,11 @@ def prominence(kind: Kind, evidence: Evidence) -> float:
     return round(min(max(score, 0.01), 1) * (_CHAIN_SHARE if marks & _CHAIN else 1), 4)
 
 
-def describe_catalog(places: Sequence[CatalogPlace]) -> list[Description]:
-    """Only the order of the ranks counts, and a place with any rank comes before those with none."""
+def describe_catalog(places: Sequence[CatalogPlace], visited: Container[str] = ()) -> list[Description]:
+    """Only the order of the ranks counts, and a place with any rank comes before those with none.
+
+    A station or a shop is recommended once its id is among the `visited`, which have a crowd.
+    """
     ranks = np.unique([place.rank for place in places if place.rank is not None]).tolist()
     shares = {rank: (number + 0.5) / len(ranks) for number, rank in enumerate(ranks)}
     described = []
@@ -83,6 +86,7 @@ def describe_catalog(places: Sequence[CatalogPlace]) -> list[Description]:
             score = _LEAST_RANKED + (_MOST_RANKED - _LEAST_RANKED) * shares[place.rank]
             marks = Mark.RANKED.value
         is_errand = kind.group in ("transport", "lodging") or kind.family in ("health", "errand")
+        is_public = kind.group in ("transport", "shopping") and kind.family != "car"
         described.append(
             Description(
                 place.name,
@@ -92,7 +96,7 @@ def describe_catalog(places: Sequence[CatalogPlace]) -> list[Description]:
                 image=place.image,
                 prominence=score,
                 marks=marks,
-                recommended=not is_errand,
+                recommended=not is_errand or (is_public and place.id in visited),
             )
         )
     return described

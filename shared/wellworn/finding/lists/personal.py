@@ -11,6 +11,7 @@ from wellworn.finding.asker import Asker
 from wellworn.finding.filters import LONGEST_WALK_S, NO_LIMIT_S, closeness, in_space
 from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.found import Found
+from wellworn.finding.lists.going_back import with_own_habits
 from wellworn.finding.lists.merging import beside, followed_by, merged
 from wellworn.finding.lists.parts import by_crowds, by_worth, filled, saved_in, view_for
 from wellworn.finding.lists.searching import search
@@ -20,7 +21,7 @@ from wellworn.finding.screen import Screen
 from wellworn.finding.source import PEOPLE_OF_PROMINENCE
 from wellworn.finding.wanted import Opening, Position, Wanted
 from wellworn.geo import Circle
-from wellworn.recommending.guide import DEFAULT, generic_method
+from wellworn.recommending.guide import DEFAULT, Admit, generic_method
 from wellworn.recommending.neighbourhoods import REACH_M
 from wellworn.recommending.trails import NO_PLACE
 from wellworn.recommending.weights import Horizon
@@ -87,7 +88,9 @@ async def _personal(
     trail, kept = asker.trail_and_rankings() if asker.trail else (None, {})
     if asker.region and trail and trail.centre != NO_PLACE:
         guide, source = asker.region.guide, source_of(asker.region)
-        admit = partial(screen.admit, source)
+        admit: Admit = partial(screen.admit, source)
+        if horizon is Horizon.NEXT_OR_BACK and (source.has_hours or not source.recommends_all):
+            admit = with_own_habits(admit, source, wanted, asker.tastes, trail)
         ranking, columns = guide.ranking(
             trail, horizon, at=wanted.at, area=area, method=method, admit=admit, kept=kept
         )

@@ -97,7 +97,8 @@ def lay_out(
     live = [one for one in catalog.edits if not one.hidden and one.id not in spent]
     redrawn = [Former(one.id, one.lat, one.lon, id) for one in live if (id := things.own_id(one.id))]
     edits = targets_of(live, tree, [*redrawn, *former])
-    known = dict(zip((one.id for one in catalog.places), describe_catalog(catalog.places), strict=True))
+    in_catalog = describe_catalog(catalog.places, {sites[index].id for index in np.flatnonzero(visitors)})
+    known = dict(zip((one.id for one in catalog.places), in_catalog, strict=True))
     known |= joined.descriptions
     described = describe(tree, visitors[shown], known, joined.landmarks, catalog.labels, maps, edits)
     named = [
