@@ -1,6 +1,7 @@
 """From the metrics of several processes, through a real Redis, to the figures on /ops."""
 
 import asyncio
+import errno
 import socket
 import time
 
@@ -59,6 +60,15 @@ async def traffic(store, now, span="15m"):
 
 async def health(store, now):
     return health_of(await Reports(store).processes(now), now)
+
+
+async def test_a_process_that_can_open_no_file_still_reports(store, monkeypatch):
+    def refuse(_):
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    monkeypatch.setattr("psutil.Process.memory_info", refuse)
+    await Process(store, "ingest").report(T)
+    assert [each.service for each in await Reports(store).processes(T)] == ["ingest"]
 
 
 async def test_counts_add_up_over_replicas_and_survive_their_restarts(store):

@@ -46,6 +46,7 @@ class Reporter:
     ) -> None:
         self._reports, self._service, self._registry = Reports(database), service, registry
         self._id, self._process = secrets.token_hex(8), psutil.Process()
+        self._memory_bytes, self._cpu_cores = 0, 0.0
         self._counted: Counter[Series] = Counter()
         self._slots: dict[Slot, Activity] = {}
         self._unsent: set[Slot] = set()
@@ -76,13 +77,18 @@ class Reporter:
         for kind, count in _faults(news, gauges).items():
             self._note(kind, count, now)
         self._counted = counts
+        with suppress(OSError):  # as when no file can be opened, which must not end the service
+            self._memory_bytes, self._cpu_cores = (
+                self._process.memory_info().rss,
+                self._process.cpu_percent() / 100,
+            )
         presence = Presence(
             service=self._service,
             host=socket.gethostname(),
             started_at=self._process.create_time(),
             at=now,
-            memory_bytes=self._process.memory_info().rss,
-            cpu_cores=self._process.cpu_percent() / 100,
+            memory_bytes=self._memory_bytes,
+            cpu_cores=self._cpu_cores,
             gauges=gauges,
             troubles=troubles.current(),
         )

@@ -50,7 +50,7 @@ class Connections:
         """When full, the longest silent gives way. If all others are being answered, that is the new one."""
         self._open.add(connection)
         self.awaited[connection] = None
-        if len(self._open) > min(MAX_CONNECTIONS, self._spare_files):
+        while self.awaited and len(self._open) > min(MAX_CONNECTIONS, self._spare_files):
             self._shed += 1
             next(iter(self.awaited)).drop()
 
@@ -62,6 +62,7 @@ class Connections:
         """Counts rounds rather than the clock, so that a pause of ours is not held against clients."""
         while True:
             await asyncio.sleep(_CHECK_EVERY_S)
+            self._spare_files = _spare_files()  # `prlimit` can change it
             for connection in [each for each in self._open if each.is_overdue_after(_CHECK_EVERY_S)]:
                 connection.drop()
             if self._shed:
