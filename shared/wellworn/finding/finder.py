@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from itertools import filterfalse
 from operator import attrgetter
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -32,12 +33,16 @@ _MOST_CATEGORIES = 50
 _LATEST_STAYS = 1_000
 _KNOWN_CATEGORIES = frozenset((*GROUPS, *KINDS))
 
-_source_of_atlas, _is_empty = Source.of_region, attrgetter("is_empty")
+_is_empty = attrgetter("is_empty")
+_sources = WeakKeyDictionary[Region, Source]()
 
 
 def source_of(region: Region) -> Source:
     """It is freed with the region."""
-    return region.derived(_source_of_atlas)
+    try:
+        return _sources[region]
+    except KeyError:
+        return _sources.setdefault(region, Source.of_region(region.atlas, region.model))
 
 
 class MapSources(NamedTuple):

@@ -9,6 +9,7 @@ from wellworn.maps.details import Description
 from wellworn.maps.hours import Locality
 from wellworn.maps.kinds import Kind
 from wellworn.mining.atlas import Atlas
+from wellworn.model import Model
 
 
 class Found(msgspec.Struct, gc=False):
@@ -69,6 +70,10 @@ class Found(msgspec.Struct, gc=False):
     def worth(self) -> float:
         """Up to 1 by the map, and more for a large crowd."""
         return float(self.source.records["worth"][self.row])
+
+    @property
+    def model(self) -> Model | None:
+        return self.source.model
 
     @property
     def atlas(self) -> Atlas | None:

@@ -30,6 +30,7 @@ from wellworn.maps.walking.network import Goals, WalkingNetwork
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.indexes.id_index import IdIndex
 from wellworn.mining.places.tree import FINEST
+from wellworn.model import Model
 from wellworn.tracking.stays import name_key
 
 PEOPLE_OF_PROMINENCE = 15  # so many visitors are worth as much as the highest prominence
@@ -56,10 +57,11 @@ class Source:
         lon: Floats,
         radius_m: Floats,
         atlas: Atlas | None = None,
+        model: Model | None = None,
     ) -> None:
         self.ids, self.id_index, self.details = ids, id_index, details
         self.lat, self.lon, self._radius_m = lat, lon, radius_m
-        self.atlas = atlas
+        self.atlas, self.model = atlas, model
         self.cards = Cards(ids, details, lat, lon, radius_m, atlas.places if atlas else None)
         self.has_prior = atlas is None or bool((details.marks & Mark.RANKED).any())
         self.has_hours = len(details.distinct_hours) > 1 or any(kind.usual_hours for kind in details.kinds)
@@ -74,9 +76,11 @@ class Source:
         self._shadows = WeakKeyDictionary[Source, dict[int, int]]()
 
     @classmethod
-    def of_region(cls, atlas: Atlas) -> Self:
+    def of_region(cls, atlas: Atlas, model: Model | None = None) -> Self:
         places = atlas.places
-        return cls(places.ids, places.id_index, atlas.details, places.lat, places.lon, places.radius_m, atlas)
+        return cls(
+            places.ids, places.id_index, atlas.details, places.lat, places.lon, places.radius_m, atlas, model
+        )
 
     @classmethod
     def of_map(cls, places: MappedPlaces) -> Self:
