@@ -110,9 +110,8 @@ class Guide:
 
     def weights_at(self, place: int, horizon: Horizon, is_large: bool = False) -> Floats:
         """A large city has weights of its own kind, once an instance has people enough to learn them."""
-        is_large = is_large or self._is_large(place)
-        blends = (is_large and self.recommender.large_blends) or self.recommender.blends
-        return blends[horizon].in_city(self.neighbourhoods.city_of(place))
+        large = (is_large or self._is_large(place)) and self.recommender.large_blends.get(horizon)
+        return (large or self.recommender.blends[horizon]).in_city(self.neighbourhoods.city_of(place))
 
     def _is_large(self, place: int) -> bool:
         return len(self.neighbourhoods.around(place)) >= LARGE
@@ -232,7 +231,7 @@ class Guide:
         self, trail: Trail, horizon: Horizon, area: Area | None, method: str
     ) -> tuple[Ints, bool]:
         """And whether they are those of a large city."""
-        if method == BLEND and (learned := self.recommender).large_blends:
+        if method == BLEND and horizon in (learned := self.recommender).large_blends:
             places = shortlist(self.neighbourhoods, learned.evidence, learned.geography, trail, horizon)
             if len(places) >= LARGE:
                 return places if area is None else union(

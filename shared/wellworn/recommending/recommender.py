@@ -36,7 +36,7 @@ class Recommender:
     geography: Geography
     evidence: Evidence
     blends: dict[Horizon, Blend]
-    large_blends: dict[Horizon, Blend]  # for large cities; empty until they have people enough
+    large_blends: dict[Horizon, Blend]  # for large cities, of the horizons that have people enough
     town_serving: dict[Horizon, str]  # the default of the small towns beside them, judged apart
     validation: Validation
     travel_times: TravelTimes
@@ -54,15 +54,16 @@ def fit(
     large = future_cases(
         visits, elsewhere, atlas, geography, rules, STEPS_EACH if is_alone else STEPS_EACH // 2
     )
-    small = held_out_cases(
-        _in_small_towns(visits, atlas) if large else visits, elsewhere, atlas, geography, rules
-    )
+    others = [horizon for horizon in Horizon if horizon not in large]
+    small = held_out_cases(visits, elsewhere, atlas, geography, rules, others)
+    if large:
+        small |= held_out_cases(_in_small_towns(visits, atlas), elsewhere, atlas, geography, rules, large)
     blends, large_blends, results, town_serving = {}, {}, {}, {}
     for horizon, prior in PRIORS.items():
         blends[horizon], results[horizon] = learn_and_judge(
             small[horizon], prior, Lesson((prior != 0) | ALSO_LEARNED)
         )
-        if large:
+        if horizon in large:
             town_serving[horizon], large_prior = results[horizon].serving, LARGE_PRIORS[horizon]
             lesson = (_LARGE_LATER if horizon is Horizon.LATER else _LARGE)._replace(learned=large_prior != 0)
             large_blends[horizon], results[horizon] = learn_and_judge(large[horizon], large_prior, lesson)

@@ -64,7 +64,8 @@ LARGE_PRIORS = {
     ),
     Horizon.LATER: _weights(
         visitors=0.7, crowding=-0.55, new_in_fortnight=0.3, steady=1.6, breadth=-0.9, draw=1.3,
-        taste=0.8, best_taste=1.6, affinity=3.5, beside=0.35, category=0.3, same_city=0.5, walkable=0.55,
+        taste=0.8, best_taste=1.6, affinity=3.5, category=0.3,
+        beside=0.2, next_door=0.2, walkable=0.55, same_city=0.5,
     ),
 }  # fmt: skip
 

@@ -1,6 +1,6 @@
 """Choices that travellers really made, each seen through evidence that they had no part in."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -51,14 +51,21 @@ class Choice(NamedTuple):
 
 
 def held_out_cases(
-    visits: Visits, elsewhere: Elsewhere, atlas: Atlas, geography: Geography, rules: MiningRules
+    visits: Visits,
+    elsewhere: Elsewhere,
+    atlas: Atlas,
+    geography: Geography,
+    rules: MiningRules,
+    horizons: Collection[Horizon],
 ) -> dict[Horizon, list[Case]]:
     """Holds out one fifth of the travellers after another, until there are cases enough."""
-    cases: dict[Horizon, list[Case]] = {horizon: [] for horizon in Horizon}
+    cases: dict[Horizon, list[Case]] = {horizon: [] for horizon in horizons}
+    if not cases:
+        return cases
     rows_left = dict.fromkeys(Horizon, max(_MIN_ROWS, len(visits)))
     spans, pasts, neighbourhoods = shuffled_spans(visits), Pasts(visits, elsewhere), Neighbourhoods(atlas)
     for fold in range(min(_FOLDS, len(spans))):
-        wanted = [each for each in Horizon if rows_left[each] > 0 and len(cases[each]) < _MAX_CASES]
+        wanted = [each for each in cases if rows_left[each] > 0 and len(cases[each]) < _MAX_CASES]
         if not wanted:
             break
         others = ~np.isin(visits.user, visits.user[spans[fold::_FOLDS, 0]])

@@ -27,7 +27,8 @@ from wellworn.recommending.weights import BASELINES, LARGE_PRIORS, Horizon
 STEPS_EACH = 4  # of a traveller, that become cases
 
 _PAST_SHARE = 0.8  # of the visits
-_MIN_PLACES, _MIN_TRAVELLERS, _MIN_VISITS = 100, 150, 5  # in one city, with a case, and of each of them
+_MIN_PLACES, _MIN_TRAVELLERS, _MIN_VISITS = 100, 75, 5  # in one city, with a case, and of each of them
+_MIN_TRAVELLERS_FOR_STEPS = 150  # since few take a next step
 _MAX_TRAVELLERS, _MAX_STEPS, _MAX_CHOSEN = 1_500, 1_000, 20
 _SAME_OUTING_S = 6 * HOUR_S
 _TRENDS = slice(Signal.DISCOVERY, Signal.STEADY + 1)
@@ -43,20 +44,20 @@ def future_cases(
     geography: Geography,
     rules: MiningRules,
     steps_each: int = STEPS_EACH,
-) -> dict[Horizon, list[Case]] | None:
-    """None without a large city, or if too few people make a case.
+) -> dict[Horizon, list[Case]]:
+    """Empty without a large city, and it lacks a horizon for which too few people make a case.
 
     The last fifth of all visits is held out. People who had gone by then would else have no say,
     so some of them have their own last fifth held out.
     """
     places, finest = atlas.places, slice(atlas.places.finest_count)
     if np.bincount(places.ancestors[CITY, finest], places.visitors[finest] > 0).max(initial=0) < _MIN_PLACES:
-        return None
+        return {}
     served, elsewhere = _as_served(visits, elsewhere, atlas)
     spans = shuffled_spans(served)
     spans = spans[spans[:, 1] - spans[:, 0] >= _MIN_VISITS][:_MAX_TRAVELLERS]
     if len(spans) < _MIN_TRAVELLERS:
-        return None
+        return {}
     now = int(np.quantile(visits.arrived, _PAST_SHARE))
     held_from = [_held_from(served.arrived, first, end, now) for first, end in spans]
     past_until = np.full(served.user.max() + 1, now)
@@ -88,8 +89,8 @@ def future_cases(
                     if served.arrived[since] < now:  # the trends are those of a later day
                         case.signals[:, _TRENDS] = 0
                     found.append(_shortened(case, horizon, len(chosen), rng))
-        if len(cases[Horizon.LATER]) < _MIN_TRAVELLERS:
-            return None
+        if len(later := cases[Horizon.LATER]) < _MIN_TRAVELLERS_FOR_STEPS:
+            return {Horizon.LATER: later} if len(later) >= _MIN_TRAVELLERS else {}
     return cases
 
 

@@ -40,6 +40,16 @@ def test_a_large_city_learns_from_its_future_and_a_small_one_keeps_the_simple_bl
     assert not City.scattered("ABCDEF").add_wanderers(200).built().recommender.large_blends
 
 
+def test_a_city_of_middling_size_earns_the_richer_blend_only_for_later(city):
+    fewer = City.scattered(IDS)
+    fewer.travellers = city.travellers[:120]
+    built = fewer.built()
+    assert list(built.recommender.large_blends) == [Horizon.LATER]
+    assert built.recommender.validation.next.travellers > 100
+    for horizon in (Horizon.LATER, Horizon.NEXT):
+        assert built.order(CIRCLES[1][:6], horizon)[0] in CIRCLES[1]
+
+
 def test_a_taste_comes_out_with_true_reasons_also_from_the_stored_model(city, built):
     history = CIRCLES[1][:6]
     ranked = built.ranked(history, limit=10)
