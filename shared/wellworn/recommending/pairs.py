@@ -8,12 +8,15 @@ from scipy.sparse import csr_array
 
 from wellworn.core.arrays import Floats, Ints
 from wellworn.core.compiling import kernel
+from wellworn.core.groups import sorted_rows
 from wellworn.recommending.counting import Rows, compact, rows_of
 
 MAX_PAIRS_EACH = 100
 
 _MAX_ALSO_VISITED = 50
 _FULL_RATING = 3  # visits; more say no more
+
+_Columns = NDArray[np.uint32]
 
 
 class Pairs(NamedTuple):
@@ -56,9 +59,8 @@ def strongest_pairs(left: csr_array, right: csr_array, min_people: int, most: in
     starts, columns, *values = _strongest(
         _by_place(left), rows_of(compact(right)), shape[1], min_people, most
     )
-    return Pairs(
-        *(compact(csr_array((each, columns, starts), shape=shape)).sorted_indices() for each in values)
-    )
+    order = sorted_rows(np.repeat(np.arange(shape[0]), np.diff(starts)), columns)
+    return Pairs(*(compact(csr_array((each[order], columns[order], starts), shape=shape)) for each in values))
 
 
 def products_at(pairs: csr_array, left: csr_array, right: csr_array) -> Floats:
@@ -71,14 +73,16 @@ def _by_place(matrix: csr_array) -> Rows:
 
 
 @kernel
-def _multiply(row: int, left: Rows, right: Rows, sums: Floats, people: Ints, touched: Ints) -> Ints:
+def _multiply(
+    row: int, left: Rows, right: Rows, sums: Floats, people: NDArray[np.int32], touched: _Columns
+) -> _Columns:
     """Adds one row of the product to `sums` and `people`, and returns its columns."""
     count = 0
     for entry in range(left[0][row], left[0][row + 1]):
         person, weight = left[1][entry], left[2][entry]
         for other in range(np.uint64(right[0][person]), np.uint64(right[0][person + 1])):
             column = np.uint64(right[1][other])
-            touched[count] = column
+            touched[np.uint64(count)] = column
             count += people[column] == 0
             people[column] += 1
             sums[column] += weight * right[2][other]
@@ -93,12 +97,12 @@ def _strongest(
     room = np.count_nonzero(np.diff(left[0]) >= min_people) * min(most, width)
     starts, columns = np.zeros(rows + 1, np.int64), np.empty(room, np.int32)
     counts, totals = np.empty(room, np.float32), np.empty(room, np.float32)
-    sums, people, touched = np.zeros(width), np.zeros(width, np.int64), np.empty(width + 1, np.int64)
+    sums, people, touched = np.zeros(width), np.zeros(width, np.int32), np.empty(width + 1, np.uint32)
     common, end = np.empty(width, np.int64), 0
     for row in range(rows):
         found, count = _multiply(row, left, right, sums, people, touched), 0
         for column in found:
-            common[count] = column
+            common[np.uint64(count)] = column
             count += (people[column] >= min_people) & (column != row)
         kept = common[:count]
         if count > most:

@@ -87,8 +87,9 @@ class Spots:
         amounts = np.asarray(values, dtype=np.float64)
         rows = np.flatnonzero(amounts)
         rows = rows[(self._user[rows] << _DAY_BITS | day[rows]).argsort(kind="stable")]  # nearly in order
-        columns = _by_spot(self.spot[rows], day[rows], amounts[rows], *self._nearby)
-        return SpotDays(*columns, len(self.owner))
+        spot, day, total = _by_spot(self.spot[rows], day[rows], amounts[rows], *self._nearby)
+        # Cached code returns copies of the types, with which `ufunc.at` takes fifteen times as long.
+        return SpotDays(spot.view(np.int64), day.view(np.int64), total.view(np.float64), len(self.owner))
 
 
 @compiled()
@@ -115,8 +116,8 @@ def _by_spot(spot: Ints, day: Ints, amounts: Floats, starts: Ints, nearby: Ints)
 
 def _own_spots_nearby(centres: Floats, owner: Ints) -> tuple[Ints, Ints]:
     """Where each spot's neighbours start, and the neighbours, among which it is itself."""
-    # The owner as a fourth coordinate puts different people out of each other's reach.
-    tree = KDTree(np.column_stack([centres, owner]), balanced_tree=False)
+    # Each owner has a sphere of their own, out of the others' reach.
+    tree = KDTree(centres + np.outer(owner, [4, 0, 0]), leafsize=16, balanced_tree=False)
     one, other = tree.query_pairs(chord(SPOT_RADIUS_M), output_type="ndarray").T
     itself = np.arange(len(centres))
     rows, columns = np.r_[one, other, itself], np.r_[other, one, itself]
