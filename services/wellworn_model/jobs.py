@@ -26,7 +26,7 @@ from wellworn.core.packing import pack, unpack_as
 from wellworn.core.traveller import Traveller
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.rules import MiningRules
-from wellworn.model import Model, build_model, pack_model, unpack_model
+from wellworn.model import Model, build_model, pack_model, unpack_atlas
 from wellworn.recommending.recommender import fit_without_visits
 from wellworn.regions.building import region_step, root_step
 from wellworn.regions.building.contribution import Contribution
@@ -217,7 +217,7 @@ async def _shares_of(users: Sequence[str], shares: Shares) -> AsyncIterator[tupl
 async def _readable(models: Models, name: str) -> Atlas | None:
     """A damaged model costs its successor the place ids, and must not stop every build from then on."""
     try:
-        return unpack_model(await models.fetch(name)).atlas if await models.holds(name) else None
+        return unpack_atlas(await models.fetch(name)) if await models.holds(name) else None
     except (ValueError, KeyError):
         log.warning("cannot read the last model, so discovered places may get new ids")
         return None

@@ -47,6 +47,10 @@ def build_model(
     return Model(atlas, fit(atlas, visits, elsewhere, rules), now, len(np.unique(visits.user)), len(visits))
 
 
+class _OnlyAtlas(msgspec.Struct):
+    atlas: Atlas
+
+
 def pack_model(model: Model) -> bytes:
     return pack(model)
 
@@ -57,3 +61,11 @@ def unpack_model(packed: bytes | memoryview) -> Model:
         atlas, built_at, travellers, visits = read_format_1(body, view)
         return Model(atlas, fit_without_visits(atlas), built_at, travellers, visits)
     return msgspec.msgpack.decode(body, type=Model, dec_hook=view)
+
+
+def unpack_atlas(packed: bytes | memoryview) -> Atlas:
+    """Of a packed model, whatever shape its recommenders have."""
+    stored_format, body, view = unpack(packed, "the published model")
+    if stored_format == 1:
+        return read_format_1(body, view)[0]
+    return msgspec.msgpack.decode(body, type=_OnlyAtlas, dec_hook=view).atlas

@@ -353,3 +353,19 @@ async def test_a_damaged_model_does_not_stop_the_next_build(site, damaged):
     await site.put(*townspeople(TOWNS[:1]))
     await site.build()
     assert site.world.totals.travellers == 6
+
+
+async def test_what_other_code_built_or_what_cannot_be_read_is_built_again(site, database, monkeypatch):
+    await site.put(*townspeople(TOWNS[:1]))
+    await site.build()
+    ids = await ids_by_spot(site, TOWNS[0])
+    monkeypatch.setattr(rebuild, "_digest_of_code", lambda: "other")
+    site.restart()
+    assert (await site.build()).regions_built == 1
+
+    await database.call("HSET", keys.model_parts(site.world.manifest.root.contribution), 0, "damaged")
+    await site.models.request_build()
+    with pytest.raises(ValueError, match=r"MessagePack|truncated"):
+        await site.build()
+    assert (await site.build()).regions_built == 1
+    assert await ids_by_spot(site, TOWNS[0]) == ids
