@@ -143,7 +143,6 @@ class Intake:
             _, opinions = await self.accounts.opinions(user)
             await self._send([adopting(current, opinions, choices)])
             await self.caught_up()  # so that they hold before the stays come
-            await self._models.nudge()
 
     async def _screened_stays(self, report: Report, now: float, rejected: Counter[str]) -> Stays:
         """By arrival, so that each write touches a short span."""

@@ -4,13 +4,15 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from functools import cache, partial
 from hashlib import sha256
-from importlib.metadata import version
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import structlog
 
+import wellworn
 from wellworn.adapters.redis.accounts import Account, Accounts
 from wellworn.adapters.redis.catalogs import Catalogs
 from wellworn.adapters.redis.database import Database
@@ -20,8 +22,8 @@ from wellworn.adapters.redis.models import Models, ModelState
 from wellworn.adapters.redis.shares import Shares
 from wellworn.adapters.telemetry import metrics
 from wellworn.core.catalog import Catalog
+from wellworn.core.giving_way import giving_way
 from wellworn.core.packing import pack, unpack_as
-from wellworn.core.versions import FORMAT
 from wellworn.errors import Unavailable
 from wellworn.mining.rules import MiningRules
 from wellworn.regions.building.contribution import Contribution
@@ -32,6 +34,7 @@ from wellworn_model import jobs
 from wellworn_model.share_summaries import ShareSummaries, accounts_with_stays
 
 _STAYS_A_JOB, _USERS_A_JOB = 50_000, 500
+_COUNTS_AT_ONCE = 50
 _PUBLISH_EVERY_S = 60  # what is ready, so that a slow region holds up no other
 
 _Order = TypeVar("_Order", bound=jobs.Order)
@@ -79,8 +82,9 @@ class Rebuild:
         self._catalogs, self._maps, self._models = Catalogs(database), Maps(database), Models(database)
         self._executor, self._turns, self._rules = executor, asyncio.Semaphore(at_once), rules
         self._common: dict[str, Any] = {"redis_url": redis_url, "rules": rules}
-        self._recipe = repr((version("wellworn"), FORMAT, rules))
+        self._recipe = repr((_digest_of_code(), rules))
         self._known: _Known | None = None
+        self._trusts_kept = True  # the regions of earlier builds
         self._version = 0  # the last that was published or seen here
         self.summaries = ShareSummaries(Shares(database))
 
@@ -93,9 +97,11 @@ class Rebuild:
         known, maps = await self._catalog(), await self._maps.listed()
         accounts = await accounts_with_stays(self._accounts)
         await self.summaries.follow(accounts)
-        due = [
-            a for a in accounts if self.summaries.is_due(a, self._recipe, known.fingerprint, admits=admits)
-        ]
+        due = []
+        for account in accounts:
+            if self.summaries.is_due(account, self._recipe, known.fingerprint, admits=admits):
+                due.append(account)
+            await asyncio.sleep(0)  # embedded, this loop answers the queries too
         batches = await self._batches(due)
         sharing = (self._share(*batch, known, admits=admits) for batch in batches)
         left_out = 0
@@ -104,36 +110,36 @@ class Rebuild:
                 raise result  # regions without those users would lose their places, and the ids of them
             left_out += result
 
-        footprints = {
-            user: np.frombuffer(each.footprint, FOOTPRINT) for user, each in self.summaries.by_user.items()
-        }
-        bounds = {entry.version: entry.bounds for entry in maps}
-        plans = await asyncio.to_thread(
-            plan_regions, footprints, known.catalog, bounds, self._rules, self._recipe
-        )
+        plans = await giving_way(partial(self._plan, known.catalog, maps))
         outcome = await self._build(state, plans, maps, began)
         if left_out:
             outcome.failures.append(UnusableHistories(f"the histories of {left_out} users"))
         return outcome
 
+    def _plan(self, catalog: Catalog, maps: list[MapEntry]) -> list[RegionPlan]:
+        summaries, bounds = self.summaries.by_user, {entry.version: entry.bounds for entry in maps}
+        footprints = {user: np.frombuffer(each.footprint, FOOTPRINT) for user, each in summaries.items()}
+        return plan_regions(footprints, catalog, bounds, self._rules, self._recipe)
+
     async def _catalog(self) -> _Known:
         revision = await self._catalogs.revision()
         if self._known is None or self._known.revision != revision:
             catalog = await self._catalogs.load()
-            positions = await asyncio.to_thread(CatalogPositions.of, catalog.places)
+            positions = await giving_way(partial(CatalogPositions.of, catalog.places))
             self._known = _Known(revision, catalog, positions, sha256(pack(positions)).hexdigest()[:16])
         return self._known
 
     async def _batches(self, accounts: Sequence[Account]) -> list[tuple[list[Account], int]]:
         """With the number of their stays."""
         batches: list[tuple[list[Account], int]] = []
-        for start in range(0, len(accounts), _USERS_A_JOB):
-            page, batch, stays = accounts[start : start + _USERS_A_JOB], [], 0
-            for account, count in zip(
-                page, await asyncio.gather(*(self._histories.count(a.id) for a in page)), strict=True
-            ):
+        batch, stays = [], 0
+        for start in range(0, len(accounts), _COUNTS_AT_ONCE):
+            page = accounts[start : start + _COUNTS_AT_ONCE]
+            counts = await asyncio.gather(*(self._histories.count(each.id) for each in page))
+            for account, count in zip(page, counts, strict=True):
                 batch.append(account)
-                if (stays := stays + count) >= _STAYS_A_JOB or account is page[-1]:
+                stays += count
+                if stays >= _STAYS_A_JOB or len(batch) == _USERS_A_JOB or account is accounts[-1]:
                     batches.append((batch, stays))
                     batch, stays = [], 0
         return batches
@@ -156,7 +162,11 @@ class Rebuild:
         self, state: ModelState, plans: list[RegionPlan], maps: list[MapEntry], began: float
     ) -> Outcome:
         before = await self._published(state.version)
-        usable = {each.inputs: each for each in before if await self._models.holds(*each.pieces)}
+        usable = {
+            each.inputs: each
+            for each in before
+            if self._trusts_kept and await self._models.holds(*each.pieces)
+        }
         ready = {plan.inputs: usable[plan.inputs] for plan in plans if plan.inputs in usable}
         running = {
             asyncio.create_task(self._region(plan, before, maps))
@@ -249,7 +259,12 @@ class Rebuild:
         self, regions: list[Listing], withheld: list[Listing], inputs: str, began: float
     ) -> None:
         order = jobs.RootOrder(**self._common, regions=regions, withheld=withheld)
-        manifest, directory = await asyncio.wrap_future(self._executor.submit(jobs.join_regions, order))
+        try:
+            manifest, directory = await asyncio.wrap_future(self._executor.submit(jobs.join_regions, order))
+        except (ValueError, KeyError):  # one of them cannot be read, so the next build makes them all again
+            self._trusts_kept = False
+            raise
+        self._trusts_kept = True
         self._version = await self._models.publish(
             pack(manifest),
             pieces=manifest.pieces,
@@ -265,6 +280,15 @@ class Rebuild:
     async def _in_turn(self, job: Callable[[_Order], _Result], order: _Order) -> _Result:
         async with self._turns:
             return await asyncio.wrap_future(self._executor.submit(job, order))
+
+
+@cache
+def _digest_of_code() -> str:
+    """Other code may learn something else, or store it in another shape, so nothing of its making is kept."""
+    library, digest = Path(wellworn.__file__).parent, sha256()
+    for file in sorted(library.rglob("*.py")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()
 
 
 def _in_service(

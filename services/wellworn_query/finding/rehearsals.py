@@ -24,9 +24,10 @@ from wellworn_query.timelines import Timelines
 _KEPT_CALLERS, _KEPT_LISTS = 500, 500
 _A_LIST_EVERY_S = 0.005
 _RECENT_S = 20
-_LONGEST_S = 3  # a deletion waits for the swap
+_LONGEST_S = 6  # a deletion waits for the swap
 _PLACES_A_STEP = 4
-_PAUSE_S = 0.001
+# A request takes several turns of the loop, and may meet a step in each.
+_LEAST_PAUSE_S, _PAUSE_FACTOR = 0.001, 3
 
 log = structlog.get_logger(__name__)
 
@@ -64,12 +65,13 @@ class Rehearsals:
             self._lists.popleft()
 
     async def run(self, finder: Finder) -> None:
-        ends_at = time.monotonic() + _LONGEST_S
+        ends_at, cpu_s = time.monotonic() + _LONGEST_S, time.thread_time()
         try:
             async for _ in self._steps(finder):
                 if time.monotonic() > ends_at:
                     break
-                await asyncio.sleep(_PAUSE_S)
+                await asyncio.sleep(max(_LEAST_PAUSE_S, _PAUSE_FACTOR * (time.thread_time() - cpu_s)))
+                cpu_s = time.thread_time()
         except Exception:
             log.warning("a question could not be put to the new model ahead of time", exc_info=True)
 

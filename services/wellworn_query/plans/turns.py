@@ -1,7 +1,5 @@
 """Runs plans beside the event loop, one at a time, so that they hold up no other query."""
 
-import asyncio
-import sys
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,13 +10,11 @@ from fastapi import HTTPException
 
 from wellworn.adapters.web.problems import RETRY_SOON
 from wellworn.adapters.web.rates import Queues
+from wellworn.core.giving_way import giving_way
 from wellworn.errors import Unavailable
 from wellworn.planning.solver import warm_up
 
 MOST_OF_ONE_CALLER, MOST_WAITING = 64, 256
-# A query lets go of the interpreter at each socket call and compiled search, and then waits this long for
-# a plan to give it back. Python's usual 5 ms is longer than a whole list takes.
-_SWITCH_INTERVAL_S = 0.0001
 
 _Result = TypeVar("_Result")
 
@@ -45,13 +41,4 @@ class Turns:
             self._waiting -= Counter([caller])
 
     async def run(self, work: Callable[[], _Result]) -> _Result:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, _giving_way, work)
-
-
-def _giving_way(work: Callable[[], _Result]) -> _Result:
-    usual_s = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    try:
-        return work()
-    finally:
-        sys.setswitchinterval(usual_s)
+        return await giving_way(work, self._thread)

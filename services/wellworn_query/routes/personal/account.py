@@ -81,7 +81,6 @@ async def patch_me(request: Request, me: Me, context: TheContext) -> MyAccount:
             user=me.id, at=time.time(), listed=changes.listed, shares=changes.shares, private_zones=zones
         )
     )
-    await context.models.nudge()
     if changed := await context.accounts.get(me.id):
         return _shown(changed)
     raise NotFound("the account has been deleted")

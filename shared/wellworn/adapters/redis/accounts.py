@@ -110,7 +110,7 @@ class Accounts:
         accounts: dict[str, Account] = {}
         cursor = 0
         while True:
-            cursor, page = await self._database.call("HSCAN", keys.USERS, cursor, "COUNT", 500)
+            cursor, page = await self._database.call("HSCAN", keys.USERS, cursor, "COUNT", 100)
             found = await asyncio.gather(*(self.get(user.decode()) for user in page.values()))
             accounts |= {account.name: account for account in found if account}
             if not cursor:
