@@ -1,6 +1,7 @@
 """Walks follow what the map allows on foot, and take as long as they say."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from wellworn.core.packing import pack
 from wellworn.formats.catalogs.extract import read_map
 from wellworn.geo import distance_m
 from wellworn.maps.city_map import unpack_map
+from wellworn.maps.walking import labels
 from wellworn.maps.walking.network import NO_NETWORK
 
 STREET = {"highway": "residential"}
@@ -161,9 +163,11 @@ def maze(tmp_path_factory):
     return network, lat[chosen], lon[chosen], quickest[np.ix_(chosen, chosen)]
 
 
-def test_walks_are_as_quick_as_scipy_finds(maze):
+@pytest.mark.parametrize("labelled", [0, 1_000, labels.MOST_ENTRIES], ids=["no node", "the top", "all"])
+def test_walks_are_as_quick_as_scipy_finds(maze, monkeypatch, labelled):
     network, lat, lon, expected = maze
-    walks = network.walks_between(lat, lon)
+    monkeypatch.setattr(labels, "MOST_ENTRIES", labelled)
+    walks = replace(network).walks_between(lat, lon)
     assert not walks.estimated.any()
     assert np.abs(walks.seconds - expected).max() < 2
 

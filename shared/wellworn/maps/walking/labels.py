@@ -41,7 +41,7 @@ def labels_of(starts: Int32s, heads: Int32s, arc_costs: Ints) -> Labels:
     spans, entries = _label(starts, heads, arc_costs, MOST_ENTRIES)
     for start, end in spans[spans[:, 1] > 0].tolist():
         entries[start:end].sort()
-    return Labels(spans, entries)
+    return Labels(spans, entries.copy())  # without the room that is left over
 
 
 @compiled(nogil=True)
