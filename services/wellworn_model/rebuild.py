@@ -23,14 +23,14 @@ from wellworn.adapters.redis.shares import Shares
 from wellworn.adapters.telemetry import metrics
 from wellworn.core.catalog import Catalog
 from wellworn.core.giving_way import giving_way
-from wellworn.core.packing import pack, unpack_as
+from wellworn.core.packing import pack
 from wellworn.errors import Unavailable
 from wellworn.mining.rules import MiningRules
-from wellworn.regions.building.contribution import Contribution
 from wellworn.regions.building.plan import RegionPlan, plan_regions
 from wellworn.regions.building.shares import FOOTPRINT, CatalogPositions
-from wellworn.regions.manifest import Listing, Manifest
+from wellworn.regions.manifest import Listing
 from wellworn_model import jobs
+from wellworn_model.last_models import LastModels, Selection
 from wellworn_model.share_summaries import ShareSummaries, accounts_with_stays
 
 _STAYS_A_JOB, _USERS_A_JOB = 50_000, 500
@@ -77,7 +77,6 @@ class Rebuild:
 
         A region that is not ready keeps its last model, but with withdrawn data only for `patience_s`.
         """
-        self._patience_s = patience_s
         self._accounts, self._histories = Accounts(database), Histories(database)
         self._catalogs, self._maps, self._models = Catalogs(database), Maps(database), Models(database)
         self._executor, self._turns, self._rules = executor, asyncio.Semaphore(at_once), rules
@@ -87,6 +86,7 @@ class Rebuild:
         self._trusts_kept = True  # the regions of earlier builds
         self._version = 0  # the last that was published or seen here
         self.summaries = ShareSummaries(Shares(database))
+        self._last_models = LastModels(self._models, self.summaries, patience_s)
 
     async def run(self, state: ModelState, *, admits: bool) -> Outcome:
         """Only a build that `admits` takes in new stays. All apply deletions, choices and the catalog."""
@@ -161,7 +161,7 @@ class Rebuild:
     async def _build(
         self, state: ModelState, plans: list[RegionPlan], maps: list[MapEntry], began: float
     ) -> Outcome:
-        before = await self._published(state.version)
+        before = await self._last_models.of(state.version)
         usable = {
             each.inputs: each
             for each in before
@@ -173,7 +173,7 @@ class Rebuild:
             for plan in plans
             if plan.inputs not in ready
         }
-        failures, built, inputs, withheld = [], 0, state.inputs, list[Listing]()
+        failures, built, inputs, withheld = [], 0, state.inputs, 0
         is_asked_for = state.requested > state.answered
         try:
             while True:
@@ -191,59 +191,18 @@ class Rebuild:
                         failures.append(error)
                 if running:
                     await self._models.keep_staged([name for each in ready.values() for name in each.pieces])
-                regions = _in_service(plans, ready, before)
-                is_whole = len(ready) == len(plans)
-                # A model of format 1 cannot be served in part, and a withheld one not at all.
-                may_be_part = state.version != state.withheld if state.version else bool(regions)
-                may_publish = is_whole or (may_be_part and all(each.inputs for each in regions))
-                if may_publish:
-                    served, withheld, is_settled = await self._vetted(regions, ready, state)
-                    fingerprint = sha256(
-                        repr(([each.name for each in served], len(withheld))).encode()
-                    ).hexdigest()
-                    if fingerprint != inputs or (is_asked_for and is_whole):
-                        await self._publish(served, withheld, inputs := fingerprint, began)
-                    if is_settled:
+                if selection := await self._last_models.select(state, plans, ready, before):
+                    if selection.fingerprint != inputs or (is_asked_for and len(ready) == len(plans)):
+                        await self._publish(selection, began)
+                    inputs, withheld = selection.fingerprint, len(selection.withheld)
+                    if selection.is_settled:
                         await self._models.settle(state.nudges, counted_at=began)
                 if not running:
                     metrics.FAILED_REGIONS.set(len(failures))
-                    return Outcome(failures, built, len(withheld))
+                    return Outcome(failures, built, withheld)
         finally:
             for task in running:
                 task.cancel()
-
-    async def _vetted(
-        self, regions: list[Listing], ready: dict[str, Listing], state: ModelState
-    ) -> tuple[list[Listing], list[Listing], bool]:
-        """Those to serve, those to withhold, and whether nothing that was withdrawn is served then."""
-        kept = (each for each in regions if each.inputs not in ready and not each.is_withheld)
-        stale = {
-            each.name for each in kept if state.owed_since and await self._may_show_withdrawn(each, state)
-        }
-        is_overdue = time.time() > state.owed_since + self._patience_s
-        served, withheld = list[Listing](), list[Listing]()
-        for each in regions:
-            (withheld if each.is_withheld or (is_overdue and each.name in stale) else served).append(each)
-        return served, withheld, is_overdue or not stale
-
-    async def _may_show_withdrawn(self, listing: Listing, state: ModelState) -> bool:
-        if state.last_hiding > state.settled:
-            return True
-        part = unpack_as(Contribution, await self._models.fetch(listing.contribution), "a region")
-        return await self.summaries.any_withdrew([user for user, _ in part.users], after=state.settled)
-
-    async def _published(self, version: int) -> Sequence[Listing]:
-        """A whole model, as format 1 has, is one region without cells."""
-        if not await self._models.holds(version):
-            return []
-        if not await self._models.directory_of(version):
-            return [Listing(str(version))]
-        try:
-            manifest = unpack_as(Manifest, await self._models.fetch(version), "the published model")
-            return [*manifest.regions, *manifest.withheld]
-        except (ValueError, KeyError):
-            log.warning("cannot read the last model, so discovered places may get new ids")
-            return []
 
     async def _region(self, plan: RegionPlan, before: Sequence[Listing], maps: list[MapEntry]) -> Listing:
         order = jobs.RegionOrder(
@@ -255,10 +214,10 @@ class Rebuild:
         )
         return await self._in_turn(jobs.build_region, order)
 
-    async def _publish(
-        self, regions: list[Listing], withheld: list[Listing], inputs: str, began: float
-    ) -> None:
-        order = jobs.RootOrder(**self._common, regions=regions, withheld=withheld)
+    async def _publish(self, selection: Selection, began: float) -> None:
+        order = jobs.RootOrder(
+            **self._common, regions=(regions := selection.served), withheld=selection.withheld
+        )
         try:
             manifest, directory = await asyncio.wrap_future(self._executor.submit(jobs.join_regions, order))
         except (ValueError, KeyError):  # one of them cannot be read, so the next build makes them all again
@@ -269,7 +228,7 @@ class Rebuild:
             pack(manifest),
             pieces=manifest.pieces,
             directory=directory,
-            inputs=inputs,
+            inputs=selection.fingerprint,
             after=self._version,
             shows_something=not manifest.totals.missing,
         )
@@ -289,19 +248,3 @@ def _digest_of_code() -> str:
     for file in sorted(library.rglob("*.py")):
         digest.update(file.read_bytes())
     return digest.hexdigest()
-
-
-def _in_service(
-    plans: list[RegionPlan], ready: dict[str, Listing], before: Sequence[Listing]
-) -> list[Listing]:
-    """A region that is not ready keeps the models that held its cells, and so do any that share those."""
-    waiting, kept = [plan.cells for plan in plans if plan.inputs not in ready], list[Listing]()
-    new, old = list(ready.values()), list(before)
-    while waiting:
-        cells = waiting.pop()
-        for listing in [each for each in old if each.overlaps(cells)]:
-            kept.append(listing)
-            old = [each for each in old if each is not listing]
-            waiting += [each.cells for each in new if listing.overlaps(each.cells)]
-            new = [each for each in new if not listing.overlaps(each.cells)]
-    return sorted(new + kept, key=lambda each: each.cells[:1].tolist())
