@@ -3,7 +3,8 @@
 import time
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, compress, count, islice, repeat
+from operator import is_
 from typing import Any, Literal
 from weakref import ref
 
@@ -108,7 +109,7 @@ class Pages:
     async def stays(self, rows: list[int], finder: Finder) -> Sequence[object]:
         self._make_ready(finder)
         features = list(map(self._stays.get, rows))
-        missing = [at for at, feature in enumerate(features) if feature is None]
+        missing = _gaps(features)
         for at, stay in zip(missing, await self._describe([rows[at] for at in missing], finder), strict=True):
             _, _, lat, lon, _, _, track, *_ = self.listing.stays.item(row := rows[at])
             whose = (self.devices or {}).get(track), row >= len(self.listing.timeline.stays)
@@ -123,9 +124,7 @@ class Pages:
         self._make_ready(finder)
         features, starts = list(map(self._trips.get, numbers)), self.order.trip_starts
         missing = {
-            at: range(starts.item(numbers[at]), starts.item(numbers[at] + 1))
-            for at, feature in enumerate(features)
-            if feature is None
+            at: range(starts.item(numbers[at]), starts.item(numbers[at] + 1)) for at in _gaps(features)
         }
         described = iter(await self._describe([*chain(*missing.values())], finder))
         for at, rows in missing.items():
@@ -181,6 +180,10 @@ class Pages:
                 rows, stays, names, strict=True
             )
         ]
+
+
+def _gaps(features: list[Raw | None]) -> list[int]:
+    return list(compress(count(), map(is_, features, repeat(None))))
 
 
 def _beginnings(listing: Listing, first: int) -> object:

@@ -10,6 +10,7 @@ from wellworn.adapters.redis.accounts import Account
 from wellworn.adapters.redis.histories import Histories
 from wellworn.adapters.web.rates import Queues
 from wellworn.adapters.web.threads import sized_for
+from wellworn.finding.asker import KeptRankings
 from wellworn.geo import Area
 from wellworn.recommending.guide import Guide
 from wellworn.recommending.trails import NO_PLACE, Trail
@@ -18,12 +19,14 @@ from wellworn.regions.world import World
 from wellworn.tracking.growth import GrowingListing, Growth, grown_between
 from wellworn.tracking.packed_stays import join_records
 from wellworn.tracking.stays import OPEN, StayRules, Stays
+from wellworn_query.finding.known_tastes import KnownTastes
 from wellworn_query.history_pages import Pages
 
-_KEPT_BYTES = 128 << 20
+_KEPT_BYTES = 256 << 20
 _OVERHEAD_BYTES = 5_000  # of the objects around one user's arrays
 _RECORD_BYTES = 220  # as it is stored, listed, located and numbered
-_SPOT_DECIMALS = 4  # about 10 m. Each fix moves an open stay a little, which is not worth a new trail.
+_RANKED_BYTES = 100_000  # of one user's tastes and rankings
+_STEPS = 10_000  # of a degree. Each fix moves an open stay a little, and under 10 m is not worth a new trail.
 
 
 class History:
@@ -34,13 +37,19 @@ class History:
         self.pages = Pages(growing.listing)
         self._trail: tuple[ref[Guide], Trail] | None = None  # weak, so that a replaced model is freed
         self._other_trail: tuple[ref[Guide], Trail] | None = None  # as in the model that is served next
+        self.tastes, self.rankings, self.is_ranked = KnownTastes(), KeptRankings(), False
         self._last_grew = False
         self._turn = turn  # held, so that it is not made anew for each request
         self.weighed_bytes = 0
 
     @property
     def size_bytes(self) -> int:
-        return _OVERHEAD_BYTES + _RECORD_BYTES * len(self.growing.listing.records) + self.pages.size_bytes
+        worked_out = self.pages.size_bytes + _RANKED_BYTES * self.is_ranked
+        return _OVERHEAD_BYTES + _RECORD_BYTES * len(self.growing.listing.records) + worked_out
+
+    @property
+    def stays(self) -> Stays:
+        return self.growing.listing.timeline.stays
 
     def grow(self, records: list[bytes]) -> bool:
         """False if it is of no more use."""
@@ -57,7 +66,7 @@ class History:
         return True
 
     async def trail(self, guide: Guide) -> Trail:
-        stays = self.growing.listing.timeline.stays
+        stays = self.stays
         if not self._trail or self._trail[0]() is not guide:
             self._trail, self._other_trail = self._other_trail, None if self._last_grew else self._trail
         trail = self._trail[1] if self._trail and self._trail[0]() is guide else None
@@ -83,7 +92,7 @@ class History:
 def _spot_of(stays: Stays) -> tuple[float, float]:
     """Of the last."""
     _, _, lat, lon, *_, flags = stays.item(-1)
-    return (round(lat, _SPOT_DECIMALS), round(lon, _SPOT_DECIMALS)) if flags & OPEN else (lat, lon)
+    return (round(lat * _STEPS) / _STEPS, round(lon * _STEPS) / _STEPS) if flags & OPEN else (lat, lon)
 
 
 class Timelines:
@@ -103,13 +112,15 @@ class Timelines:
 
     async def trail_in(
         self, account: Account, world: World, area: Area | None = None
-    ) -> tuple[Region, Trail, Stays]:
-        """The region to rank in, the caller's trail there, and their timeline."""
+    ) -> tuple[Region, Trail, History]:
+        """The region to rank in, the caller's trail there, and their history."""
         async with self.turn_of(account):
             history = await self.current(account)
-            stays = history.growing.listing.timeline.stays
-            region = await world.of_history(stays, area)
-            return region, await history.trail(region.guide), stays
+            if not history.is_ranked:
+                history.is_ranked = True
+                self.keep(account, history)
+            region = await world.of_history(history.stays, area)
+            return region, await history.trail(region.guide), history
 
     async def current(self, account: Account) -> History:
         if history := self._known.get(account.id):

@@ -1,7 +1,9 @@
 """Places and sequences as GeoJSON features."""
 
 from collections.abc import Container, Iterable, Sequence
+from itertools import groupby
 from math import asin, ceil, dist, floor
+from operator import attrgetter, itemgetter
 from typing import Annotated, Any, Literal
 
 from fastapi import Response
@@ -24,6 +26,7 @@ from wellworn_query.geojson import IS_GEOJSON, FeatureOf, LineString, Point, Tim
 _DIAMETER_M = 2 * EARTH_RADIUS_M
 _OVER_DIAMETER_M = _DIAMETER_M + 1e-6  # no chord is longer, however it was rounded
 _WALK_S_PER_M = DETOUR / WALKING_M_PER_S
+_of_stop = attrgetter("id", "name", "coordinates")
 
 Scale = Literal["world", "city", "district", "place"]
 Group = Literal["sights", "food", "nightlife", "outdoors", "shopping", "transport", "lodging", "other"]
@@ -115,13 +118,17 @@ def sequences_of(
     finder: Finder, ranked: Sequence[tuple[Region, RankedSequence]], languages: Languages
 ) -> dict[str, Any]:
     features, stops = [], []
-    for region, (places, travellers, score) in ranked:
+    for region, own in groupby(ranked, itemgetter(0)):
         source = source_of(region)
-        cards = [source.cards[place] for place in places]
-        ids, names = [card.id for card in cards], [name_in(card, languages) for card in cards]
-        line = LineString([card.coordinates for card in cards])
-        features.append(FeatureOf(",".join(ids), line, Route(ids, names, travellers, score)))
-        stops += [Found(source, place) for place in places] if finder.maps else []
+        for _, (places, travellers, score) in own:
+            cards = list(map(source.cards.__getitem__, places))
+            ids, names, coordinates = map(list, zip(*map(_of_stop, cards), strict=True))
+            if languages:
+                names = [name_in(card, languages) for card in cards]
+            route = Route(ids, names, travellers, score)
+            features.append(FeatureOf(",".join(ids), LineString(coordinates), route))
+            if finder.maps:
+                stops += [Found(source, place) for place in places]
     return {"type": "FeatureCollection", **credit_for(finder, stops), "features": features}
 
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from functools import lru_cache
-from time import gmtime, strftime
+from time import gmtime
 from zoneinfo import ZoneInfo
 
 from tzfpy import get_tz
@@ -11,9 +11,11 @@ MINUTE_S = 60
 HOUR_S = 3600
 DAY_S = 86_400
 
+_ISO = "%04d-%02d-%02dT%02d:%02d:%02dZ"
+
 
 def iso(time: int) -> str:
-    return strftime("%Y-%m-%dT%H:%M:%SZ", gmtime(time))
+    return _ISO % gmtime(time)[:6]  # `strftime` would look at the system's time zone each time
 
 
 def zone_at(*, lat: float, lon: float) -> ZoneInfo:

@@ -124,7 +124,7 @@ async def _asker(world: World, timeline: Stays) -> Asker:
     trail, places = await across_regions(world, region, region.guide.trail_of(timeline), timeline)
     tastes = Tastes([Found(source_of(each), row) for each, row in places])
     start = Position(timeline["lat"].item(-1), timeline["lon"].item(-1))
-    return Asker(tastes, region, trail, start, stays=timeline, is_kept=False)
+    return Asker(tastes, region, trail, start, stays=timeline)
 
 
 async def _listed(finder: Finder, asker: Asker, method: str, whole: Atlas, case: FutureCase) -> Ints:

@@ -1,10 +1,10 @@
 """Whom a list is for."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import msgspec
-from cachetools import LRUCache
 
 from wellworn.finding.tastes import NO_TASTES, Tastes
 from wellworn.finding.wanted import Position
@@ -14,12 +14,30 @@ from wellworn.recommending.trails import Trail
 from wellworn.regions.region import Region
 from wellworn.tracking.stays import Stays
 
-_KEPT_TRAILS = 1_000  # of one region, at some tens of kilobytes each
-
 Rankings = dict[object, Ranking]
 
-# Most fixes change no trail, and so no ranking. A trail is kept too, so that its id stays its own.
-_rankings = WeakKeyDictionary[Guide, LRUCache[tuple[int, Position | None], tuple[Trail, Trail, Rankings]]]()
+
+class _Kept(NamedTuple):
+    trail: Trail
+    onward: Position | None
+    up_to_there: Trail
+    rankings: Rankings
+
+
+class KeptRankings:
+    """One user's. Most fixes change no trail, and so no ranking. They are freed with their model."""
+
+    def __init__(self) -> None:
+        self._by_guide = WeakKeyDictionary[Guide, dict[bool, _Kept]]()  # and by whether the trail goes on
+
+    def of(self, guide: Guide, trail: Trail, onward: Position | None = None) -> tuple[Trail, Rankings]:
+        """The trail as far as `onward`, and what has been worked out for it."""
+        if (own := self._by_guide.get(guide)) is None:
+            own = self._by_guide[guide] = {}
+        if not (kept := own.get(onward is None)) or kept.trail is not trail or kept.onward != onward:
+            up_to_there = guide.trail_to(trail, lat=onward.lat, lon=onward.lon) if onward else trail
+            kept = own[onward is None] = _Kept(trail, onward, up_to_there, {})
+        return kept.up_to_there, kept.rankings
 
 
 class Asker(msgspec.Struct, gc=False):
@@ -30,8 +48,8 @@ class Asker(msgspec.Struct, gc=False):
     has_moved_on: bool = False  # the start is not where the trail ends
     seen_at: int | None = None  # at the start, if that was lately
     stays: Stays | None = None
+    rankings: KeptRankings | None = None  # if the trail will come again
     unknown: Sequence[str] = ()  # ids that were given as the history, and name nothing
-    is_kept: bool = True  # the trail will come again
 
     @property
     def been(self) -> frozenset[str]:
@@ -49,17 +67,8 @@ class Asker(msgspec.Struct, gc=False):
         """The trail up to the start, and what has been worked out for it."""
         assert self.region
         assert self.trail
-        guide, onward = self.region.guide, self.start if self.has_moved_on else None
-        if (kept := _rankings.get(guide)) is None:
-            kept = _rankings[guide] = LRUCache(_KEPT_TRAILS)
-        try:
-            return kept[id(self.trail), onward][1:]
-        except KeyError:
-            trail = guide.trail_to(self.trail, lat=onward.lat, lon=onward.lon) if onward else self.trail
-            rankings: Rankings = {}
-            if self.is_kept:
-                kept[id(self.trail), onward] = self.trail, trail, rankings
-            return trail, rankings
+        kept = self.rankings or KeptRankings()
+        return kept.of(self.region.guide, self.trail, self.start if self.has_moved_on else None)
 
 
 NOBODY = Asker()

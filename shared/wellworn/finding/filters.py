@@ -196,12 +196,14 @@ def by_hours(place: np.void, table: Ints, terms: Terms) -> tuple[float, int]:
 
 @compiled(error_model="numpy")
 def admitted(
-    places: Records, weights: Floats, without: Ints, table: Ints, values: TermValues, rows: Ints
+    places: Records, weights: Floats, without: Ints, table: Ints, values: TermValues, rows: Ints, most: int
 ) -> Ints:
-    """Indices into `rows`."""
+    """Indices into `rows`, the first `most` of them."""
     terms = Terms(*values)
-    indices, count = np.empty(len(rows), np.int64), 0
+    indices, count = np.empty(min(len(rows), most), np.int64), 0
     for index, row in enumerate(rows):
+        if count == most:
+            break
         if is_wanted(places[row], row, weights, without, terms) and by_hours(places[row], table, terms)[0]:
             indices[count] = index
             count += 1

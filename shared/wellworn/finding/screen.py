@@ -1,6 +1,7 @@
 """One question's filters, put to one source at a time."""
 
 import math
+import sys
 
 import numpy as np
 
@@ -59,9 +60,9 @@ class Screen:
         )
         return source.recommends_all and not is_filtered and not (self.opening and source.has_hours)
 
-    def admit(self, source: Source, rows: Ints) -> Ints:
-        """Indices into `rows`."""
-        return admitted(*self._arguments(source), rows)
+    def admit(self, source: Source, rows: Ints, most: int = sys.maxsize) -> Ints:
+        """Indices into `rows`, the first `most` of them."""
+        return admitted(*self._arguments(source), rows, most)
 
     def weigh(self, source: Source, rows: Ints) -> list[Found]:
         """Admitted rows, with the share of their scores that they keep."""

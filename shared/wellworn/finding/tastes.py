@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from wellworn.core.arrays import Floats, Ints
-from wellworn.finding.filters import in_space
 from wellworn.finding.found import Found
 from wellworn.finding.source import Source, family_of
 from wellworn.finding.wanted import Position
+from wellworn.geo import in_space
 from wellworn.mining.rules import PLACE_RADIUS_M
 
 _LATEST = 300  # places that count towards taste

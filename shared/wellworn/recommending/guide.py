@@ -18,7 +18,7 @@ from wellworn.recommending.blend.candidates import LARGE, shortlist, union, with
 from wellworn.recommending.blend.validation import BLEND
 from wellworn.recommending.methods import METHODS, Question, Scored
 from wellworn.recommending.neighbourhoods import REACH_M, Neighbourhoods, among
-from wellworn.recommending.ranking import Ranking
+from wellworn.recommending.ranking import Ranking, needed_for
 from wellworn.recommending.recommender import Recommender
 from wellworn.recommending.trails import NO_PLACE, PRESENT_SPOT, Located, Trail, ruled_out, trail_along
 from wellworn.recommending.weights import Horizon
@@ -27,7 +27,7 @@ from wellworn.tracking.stays import Stays
 DEFAULT = "default"
 METHOD_NAMES = (DEFAULT, *METHODS)
 
-Admit = Callable[[Ints], Ints]  # gives the indices of those places that may be in a list
+Admit = Callable[[Ints, int], Ints]  # the indices of the first so many of those places that may be in a list
 
 _AT_A_PLACE_M = 75.0  # further from it, somebody who has not stayed may only be passing
 _WEIGHT_OF_HERE = 0.5  # among the recent spots
@@ -136,8 +136,10 @@ class Guide:
         if trail.centre == NO_PLACE:
             return top_places(self.atlas, area=area, method=generic_method(method), limit=limit)
         admit = partial(self._inside, area)
-        ranking, columns = self.ranking(trail, horizon, at=at, area=area, method=method, admit=admit)
-        ranked = ranking.best(columns, limit)
+        ranking, admitted = self.ranking(
+            trail, horizon, at=at, area=area, method=method, admit=admit, limit=limit
+        )
+        ranked = ranking.best(admitted, limit)
         return ranked + self.rest(ranking, ranked, area=area, admit=admit, limit=limit - len(ranked))
 
     def ranking(
@@ -149,28 +151,29 @@ class Guide:
         area: Area | None,
         method: str,
         admit: Admit,
+        limit: int,
         kept: dict[object, Ranking] | None = None,
     ) -> tuple[Ranking, Ints]:
-        """Step 1, and the columns that are admitted. `kept` is this trail's own, to spare the next call work.
+        """Step 1, and which of its best are admitted. `kept` is this trail's own, for the next call.
 
         It is around the trail's centre, unless the traveller asks about somewhere out of its reach.
         """
         kept = {} if kept is None else kept
         period = at // (MINUTE_S if horizon is Horizon.NEXT_OR_BACK else _KEPT_FOR_S)
 
-        def around(centre: int | None) -> tuple[Ranking, Ints]:
+        def around(centre: "int | None") -> "tuple[Ranking, Ints]":
             if not (ranking := kept.get(key := (horizon, method, period, area is None, centre))):
                 if len(kept) == _MOST_KEPT:
                     del kept[next(iter(kept))]
                 ranking = kept[key] = self._ranking(trail, horizon, at, area, method, centre)
-            return ranking, admit(ranking.candidates)
+            return ranking, admit(ranking.best_first, needed_for(limit))
 
-        ranking, columns = around(None)
-        if not len(columns) and area is not None:
+        ranking, admitted = around(None)
+        if not len(admitted) and area is not None:
             in_area = self.atlas.within(area)
             if len(in_area) and not among(ranking.around, in_area).any():
                 return around(int(in_area[self.atlas.places.visitors[in_area].argmax()]))
-        return ranking, columns
+        return ranking, admitted
 
     def rest(
         self, ranking: Ranking, ranked: list[RankedPlace], *, area: Area | None, admit: Admit, limit: int
@@ -181,17 +184,18 @@ class Guide:
         taken = np.concatenate([ranking.without, np.array([each.place for each in ranked], dtype=np.int64)])
 
         def wanted(places: Ints) -> Ints:
-            places = places[admit(places)]
+            places = places[admit(places, len(places))]
             return places[~among(places, taken)]
 
         rest = self.neighbourhoods.outward_from(ranking.centre, area, wanted=wanted, limit=limit)
         score = min(ranked[-1].score, 0.0) if ranked else 0.0  # Slope One can predict fewer than no visits
         return [RankedPlace(place, score, by_visitors(self.atlas.places, place)) for place in rest.tolist()]
 
-    def _inside(self, area: Area | None, places: Ints) -> Ints:
+    def _inside(self, area: Area | None, places: Ints, most: int) -> Ints:
         if area is None:
-            return np.arange(len(places))
-        return np.flatnonzero(area.contains(self.atlas.places.lat[places], self.atlas.places.lon[places]))
+            return np.arange(min(len(places), most))
+        lat, lon = self.atlas.places.lat[places], self.atlas.places.lon[places]
+        return np.flatnonzero(area.contains(lat, lon))[:most]
 
     def _ranking(
         self, trail: Trail, horizon: Horizon, at: int, area: Area | None, method: str, centre: int | None

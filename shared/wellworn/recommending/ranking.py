@@ -1,8 +1,10 @@
 """One method's scores for one trail. They hold for any area and filter, so they can be kept for a while."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import filterfalse
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +17,13 @@ from wellworn.mining.queries import RankedPlace
 # change places, so that a longer list begins with every shorter one.
 _FEW, _KEPT, _LEADERS = 3, 0.75, 30
 
-Choice = tuple[int, int, float]  # a column, its place and its score
+
+class Choices(NamedTuple):
+    """Best first."""
+
+    columns: list[int]
+    places: list[int]
+    scores: list[float]
 
 
 @dataclass(slots=True)
@@ -30,41 +38,58 @@ class Ranking:
     explain: Callable[[Ints], list[str]]
     total: float = 0.0  # of the scores
     per_visitor: float = 0.0  # what one visitor is worth in them
+    best_first: Ints = field(init=False)  # the candidates, so that a filter can stop once it has enough
+    _columns: Ints = field(init=False)  # of those
     _reasons: dict[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.total = float(np.nansum(self.scores))
         self.per_visitor = self.total / max(int(self.visitors.sum()), 1)
+        self._columns = _with_ties_settled((-self.scores).argsort(), self.scores, self.visitors)
+        self.best_first = self.candidates[self._columns]
 
-    def best(self, columns: Ints, limit: int) -> list[RankedPlace]:
-        """Of these candidates, those that have a score."""
-        best = self.scored(columns, limit)
-        reasons = self.reasons(best)
-        return [RankedPlace(place, score, reasons[column]) for column, place, score in best]
+    def best(self, admitted: Ints, limit: int) -> list[RankedPlace]:
+        """Of these indices into `best_first`, those that have a score. See `needed_for`."""
+        columns, places, scores = self.scored(admitted, limit)
+        return list(map(RankedPlace, places, scores, self.reasons(columns)))
 
-    def scored(self, columns: Ints, limit: int) -> list[Choice]:
+    def scored(self, admitted: Ints, limit: int) -> Choices:
         """The same, without reasons."""
-        return _best(columns, self.candidates, self.scores, self.visitors, self.category, limit)
+        return Choices(*_varied(admitted, self._columns, self.candidates, self.scores, self.category, limit))
 
-    def reasons(self, choices: list[Choice]) -> dict[int, str]:
-        """By column, of these and maybe of others."""
+    def reasons(self, columns: list[int]) -> Iterator[str]:
         reasons = self._reasons
-        if new := [column for column, _, _ in choices if column not in reasons]:
+        if new := list(filterfalse(reasons.__contains__, columns)):
             reasons.update(zip(new, self.explain(np.array(new)), strict=True))
-        return reasons
+        return map(reasons.__getitem__, columns)
+
+
+def needed_for(limit: int) -> int:
+    """How many of the first that a filter admits decide a list of this length."""
+    return max(limit, _LEADERS)
 
 
 @kernel
-def _best(
-    columns: Ints, candidates: Ints, scores: Floats, visitors: Ints, category: Ints, limit: int
-) -> list[Choice]:
-    scored, count = np.empty_like(columns), 0
-    for column in columns:
-        scored[count] = column
-        count += not math.isnan(scores[column])
-    best: Ints = best_rows(scored[:count], scores, visitors, max(limit, _LEADERS))
-    kept, leaders = scores[best], min(len(best), _LEADERS)
-    kinds = category[best[:leaders]]
+def _with_ties_settled(by_score: Ints, scores: Floats, visitors: Ints) -> Ints:
+    first = 0
+    for end in range(1, len(by_score) + 1):
+        if end == len(by_score) or scores[by_score[end]] != scores[by_score[first]]:
+            if end - first > 1:
+                for offset, column in enumerate(
+                    best_rows(by_score[first:end], scores, visitors, end - first)
+                ):
+                    by_score[first + offset] = column
+            first = end
+    return by_score
+
+
+@kernel
+def _varied(
+    admitted: Ints, by_score: Ints, candidates: Ints, scores: Floats, category: Ints, limit: int
+) -> tuple[list[int], list[int], list[float]]:
+    best = [by_score[each] for each in admitted if not math.isnan(scores[by_score[each]])]
+    kept, leaders = [scores[column] for column in best], min(len(best), _LEADERS)
+    kinds = [category[column] for column in best[:leaders]]
     for index in range(1, leaders):
         repeats = 0
         for earlier in range(index + 1):
@@ -76,4 +101,4 @@ def _best(
             kept[index - 1], kept[index] = kept[index], kept[index - 1]
             best[index - 1], best[index] = best[index], best[index - 1]
             index -= 1
-    return [(column, candidates[column], kept[index]) for index, column in enumerate(best[:limit])]
+    return best[:limit], [candidates[column] for column in best[:limit]], kept[:limit]

@@ -96,7 +96,7 @@ async def top_sequences(
 ) -> list[tuple[Region, RankedSequence]]:
     """As `mining.queries.top_sequences`, from the id of a place. Each has its stops in its own region."""
 
-    def ranked_in(atlas: Atlas, above: int | None = None) -> list[RankedSequence]:
+    def ranked_in(atlas: Atlas, above: "int | None" = None) -> "list[RankedSequence]":
         row = None if start is None else atlas.places.id_index.row_of(start)
         if row == -1:
             return []
@@ -104,7 +104,7 @@ async def top_sequences(
             atlas, area=area, zoom=zoom, start=row, length=length, method=method, limit=limit, above=above
         )
 
-    def best_of(region: Region) -> list[_Scored[RankedSequence]]:
+    def best_of(region: Region) -> "list[_Scored[RankedSequence]]":  # quoted, or each request builds the type
         return [(each.score, each.travellers, each) for each in ranked_in(region.atlas, ROOT)]
 
     level = queries.level_at(zoom)

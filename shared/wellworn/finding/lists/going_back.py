@@ -28,8 +28,8 @@ def with_own_habits(admit: Admit, source: Source, wanted: Wanted, tastes: Tastes
     of_any_kind = replace(wanted, categories=wanted.categories or _EVERY_KIND)
     screen = Screen(of_any_kind, tastes, opening=Opening.NOT_CLOSED)
 
-    def admit_own_too(rows: Ints) -> Ints:
+    def admit_own_too(rows: Ints, most: int) -> Ints:
         own = np.flatnonzero(is_own[rows])
-        return union(admit(rows), own[screen.admit(source, rows[own])])
+        return union(admit(rows, most), own[screen.admit(source, rows[own], most)])[:most]
 
     return admit_own_too

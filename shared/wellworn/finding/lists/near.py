@@ -79,7 +79,14 @@ def _picks_of_model(wanted: Wanted, asker: Asker, screen: Screen) -> _Picks:
         return set()
     source, (trail, kept) = source_of(asker.region), asker.trail_and_rankings()
     admit = partial(screen.admit, source)
-    ranking, columns = asker.region.guide.ranking(
-        trail, Horizon.LATER, at=wanted.at, area=wanted.area, method=DEFAULT, admit=admit, kept=kept
+    ranking, admitted = asker.region.guide.ranking(
+        trail,
+        Horizon.LATER,
+        at=wanted.at,
+        area=wanted.area,
+        method=DEFAULT,
+        admit=admit,
+        limit=_MODEL_PICKS,
+        kept=kept,
     )
-    return {(source, row) for _, row, _ in ranking.scored(columns, _MODEL_PICKS)}
+    return {(source, row) for row in ranking.scored(admitted, _MODEL_PICKS).places}

@@ -1,5 +1,7 @@
 """What the lists are merged from: the crowd's best, the map's, the saved, and all the rest."""
 
+from itertools import repeat
+
 from wellworn.core.arrays import Ints
 from wellworn.finding.filters import NO_LIMIT_S
 from wellworn.finding.finder import Finder, View, source_of
@@ -11,6 +13,7 @@ from wellworn.finding.tastes import Tastes
 from wellworn.finding.wanted import Position, Wanted
 from wellworn.geo import Area
 from wellworn.mining.queries import rank_place
+from wellworn.recommending.ranking import Ranking
 from wellworn.regions.queries import best_places
 from wellworn.regions.region import Region
 from wellworn.tracking.stays import Stays
@@ -50,6 +53,12 @@ def _standing(source: Source, row: int, method: str, above: int) -> tuple[float,
     assert source.atlas
     standing = source.standings[method, above][row] = rank_place(source.atlas, row, method, above)[1:]
     return standing
+
+
+def by_ranking(source: Source, ranking: Ranking, admitted: Ints, limit: int) -> list[Found]:
+    columns, rows, scores = ranking.scored(admitted, limit)
+    reasons = ranking.reasons(columns)
+    return list(map(Found, repeat(source), rows, scores, repeat(NO_LIMIT_S), repeat(0.0), reasons))
 
 
 def by_worth(view: View, screen: Screen, limit: int) -> list[Found]:

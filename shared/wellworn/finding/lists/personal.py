@@ -8,19 +8,19 @@ import numpy as np
 from msgspec.structs import replace
 
 from wellworn.finding.asker import Asker
-from wellworn.finding.filters import LONGEST_WALK_S, NO_LIMIT_S, closeness, in_space
+from wellworn.finding.filters import LONGEST_WALK_S, NO_LIMIT_S, closeness
 from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.found import Found
 from wellworn.finding.lists.going_back import with_own_habits
 from wellworn.finding.lists.merging import beside, followed_by, merged
-from wellworn.finding.lists.parts import by_crowds, by_worth, filled, saved_in, view_for
+from wellworn.finding.lists.parts import by_crowds, by_ranking, by_worth, filled, saved_in, view_for
 from wellworn.finding.lists.searching import search
 from wellworn.finding.lists.usual_regions import in_usual_regions
 from wellworn.finding.lists.walks import add_walks
 from wellworn.finding.screen import Screen
 from wellworn.finding.source import PEOPLE_OF_PROMINENCE
 from wellworn.finding.wanted import Opening, Position, Wanted
-from wellworn.geo import Circle
+from wellworn.geo import Circle, in_space
 from wellworn.recommending.guide import DEFAULT, Admit, generic_method
 from wellworn.recommending.neighbourhoods import REACH_M
 from wellworn.recommending.trails import NO_PLACE
@@ -30,7 +30,7 @@ _NEXT_M, _LATER_M = 1_200.0, 15_000.0  # the distance that halves a score
 _RIDE_M_PER_S = 8.0
 _OUT_OF_REACH = 1e-6
 
-_longest_way_s = attrgetter("longest_way_s")
+_longest_way_s, _source = attrgetter("longest_way_s"), attrgetter("source")
 
 
 async def recommended(
@@ -91,14 +91,10 @@ async def _personal(
         admit: Admit = partial(screen.admit, source)
         if horizon is Horizon.NEXT_OR_BACK and (source.has_hours or not source.recommends_all):
             admit = with_own_habits(admit, source, wanted, asker.tastes, trail)
-        ranking, columns = guide.ranking(
-            trail, horizon, at=wanted.at, area=area, method=method, admit=admit, kept=kept
+        ranking, admitted = guide.ranking(
+            trail, horizon, at=wanted.at, area=area, method=method, admit=admit, limit=limit, kept=kept
         )
-        chosen, per_visitor = ranking.scored(columns, limit), ranking.per_visitor
-        reasons = ranking.reasons(chosen)
-        crowded = [
-            Found(source, row, score, NO_LIMIT_S, 0.0, reasons[column]) for column, row, score in chosen
-        ]
+        crowded, per_visitor = by_ranking(source, ranking, admitted, limit), ranking.per_visitor
         if trail.usual_elsewhere and horizon is Horizon.LATER and area is None and method == DEFAULT:
             elsewhere = await in_usual_regions(finder, asker, screen, ranking.total, limit)
     else:
@@ -126,7 +122,7 @@ async def _personal(
             each.score *= scale
         found = merged([saved, found], limit)
     if ranking and len(found) < limit:
-        further = guide.rest(ranking, ranking.best(columns, limit), area=area, admit=admit, limit=limit)
+        further = guide.rest(ranking, ranking.best(admitted, limit), area=area, admit=admit, limit=limit)
         rest = [Found(source, row, own_reason=reason) for row, _, reason in further]
         _note_ways(rest, screen, horizon)
         found = followed_by(found, rest, limit)
@@ -136,7 +132,7 @@ async def _personal(
 
 def _note_ways(found: list[Found], screen: Screen, horizon: Horizon) -> None:
     """How long the way to each may take."""
-    for source in {each.source for each in found} if horizon is not Horizon.LATER else ():
+    for source in set(map(_source, found)) if horizon is not Horizon.LATER else ():
         if source.has_hours:
             own = [each for each in found if each.source is source]
             for each, weighed in zip(

@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from wellworn.finding.asker import Asker
+from wellworn.finding.asker import Asker, KeptRankings
 from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.found import Found
 from wellworn.finding.lists.merging import merged
+from wellworn.finding.lists.parts import by_ranking
 from wellworn.finding.screen import Screen
 from wellworn.recommending.guide import DEFAULT
 from wellworn.recommending.weights import Horizon
@@ -21,19 +22,13 @@ async def in_usual_regions(
     streams = []
     for id, trail, visits in asker.trail.usual_elsewhere:
         region = await finder.world.holding(id)
-        _, kept = Asker(region=region, trail=trail, is_kept=asker.is_kept).trail_and_rankings()
-        source = source_of(region)
-        admit = partial(screen.admit, source)
-        ranking, columns = region.guide.ranking(
-            trail, Horizon.LATER, at=screen.at, area=None, method=DEFAULT, admit=admit, kept=kept
+        _, kept = (asker.rankings or KeptRankings()).of(region.guide, trail)
+        admit = partial(screen.admit, source := source_of(region))
+        ranking, admitted = region.guide.ranking(
+            trail, Horizon.LATER, at=screen.at, area=None, method=DEFAULT, admit=admit, limit=limit, kept=kept
         )
         if ranking.total > 0:
-            scale = visits**_BY_VISITS * total / ranking.total
-            reasons = ranking.reasons(chosen := ranking.scored(columns, limit))
-            streams.append(
-                [
-                    Found(source, row, score * scale, own_reason=reasons[column])
-                    for column, row, score in chosen
-                ]
-            )
+            streams.append(found := by_ranking(source, ranking, admitted, limit))
+            for each in found:
+                each.score *= visits**_BY_VISITS * total / ranking.total
     return merged(streams, limit)
