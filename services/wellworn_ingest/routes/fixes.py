@@ -13,6 +13,7 @@ from wellworn.adapters.web.auth import sender
 from wellworn.adapters.web.bodies import MEBIBYTE, JsonBody, turn_for_body
 from wellworn.adapters.web.moments import Moment
 from wellworn.adapters.web.routes import route
+from wellworn.core.steps import next_step
 from wellworn.errors import InvalidInput
 from wellworn.tracking.fixes import pack_rows
 from wellworn.tracking.sanity_checks import UNKNOWN_PLACE
@@ -79,6 +80,7 @@ async def post_fixes(request: Request, account: Account) -> Response:
             [(fix.time.timestamp(), fix.lat, fix.lon, fix.accuracy_m or 0) for fix in batch.fixes]
         )
         report = redated_if_live(Report(batch.device or "", fixes, unusable=unusable), time.time())
+        await next_step()
         outcome = await intake_of(request).take(account, report, app="api")
     return as_json(outcome)
 

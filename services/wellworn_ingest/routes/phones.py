@@ -20,6 +20,7 @@ from wellworn.adapters.web.bodies import read_body, turn_for_body
 from wellworn.adapters.web.headers import header
 from wellworn.adapters.web.parameters import Query
 from wellworn.adapters.web.routes import route
+from wellworn.core.steps import next_step
 from wellworn_ingest.apps import APPS
 from wellworn_ingest.apps.fields import parse_query
 from wellworn_ingest.apps.protocol import MAX_POINT_BYTES, TOKEN_LIKE, App, Message
@@ -65,6 +66,7 @@ def _declare(app: App, method: str) -> None:
                 reports = await asyncio.to_thread(app.decode, message, token, intake.rules)
             else:
                 reports = app.decode(message, token, intake.rules)
+            await next_step()
             for report in reports:
                 await intake.take(account, redated(report, time.time()), app=app.name)
         return reply

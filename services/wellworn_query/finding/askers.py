@@ -5,6 +5,7 @@ import time
 from wellworn.adapters.redis.accounts import Account
 from wellworn.adapters.web.auth import Identity
 from wellworn.core.opinions import NO_OPINIONS
+from wellworn.core.steps import next_step
 from wellworn.errors import InvalidInput
 from wellworn.finding.asker import NOBODY, Asker
 from wellworn.finding.finder import Finder
@@ -56,6 +57,7 @@ async def asker_of(
     if visited is not None or not (account := caller.account):
         return await _as_given(context, finder, caller.account, split_ids(visited, "visited"), area, position)
     region, trail, history = await context.timelines.trail_in(account, finder.world, area)
+    await next_step()
     stays = history.stays
     start, seen_at, has_moved_on = _end_of(region, trail), None, False
     left = stays["left"].item(-1) if len(stays) else 0

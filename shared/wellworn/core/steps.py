@@ -1,10 +1,20 @@
-"""Keeps concurrent requests in step, so that each part of the work is done for all of them in a row.
+"""Under load, the requests under way all finish one step of their work before any begins the next.
 
-A whole request runs more code than a processor's caches and branch predictor hold, and one step of it does
-not. A pause between steps costs a lone request a turn of the event loop, and saves a busy process a quarter.
+A whole request runs more code than the processor's caches hold, and one step does not.
 """
 
-import asyncio
-from functools import partial
+from asyncio import sleep
 
-next_step = partial(asyncio.sleep, 0)
+_FEWEST_WORTH_IT = 6
+
+
+class Requests:
+    under_way = 0  # on this process's event loop
+
+
+requests = Requests()
+
+
+async def next_step() -> None:
+    if requests.under_way >= _FEWEST_WORTH_IT:
+        await sleep(0)

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct, field
 
 from wellworn.adapters.web.auth import Identity, asker
 from wellworn.adapters.web.routes import route
+from wellworn.core.steps import next_step
 from wellworn.core.times import MINUTE_S, iso
 from wellworn.finding import lists
 from wellworn.finding.asker import Asker
@@ -102,7 +103,9 @@ async def nearby(request: Request, caller: Identity, asked: Nearby) -> Response:
     def find(finder: Finder, who: Asker) -> "Awaitable[list[Found]]":
         return lists.nearby(finder, wanted, who, asked.needed, asked.revisits)
 
-    found = await find(finder, who := await asker_in(finder))
+    who = await asker_in(finder)
+    await next_step()
+    found = await find(finder, who)
     if caller.account and asked.visited is None:
         context.finders.rehearsals.note(Question(context.timelines, caller.account, asker_in, find))
     _note_suggestions(context, caller, asked, wanted, found)
@@ -125,7 +128,9 @@ async def _ranked(request: Request, caller: Identity, asked: Ranking, horizon: H
     def find(finder: Finder, who: Asker) -> "Awaitable[list[Found]]":
         return lists.recommended(finder, wanted, who, asked.needed, horizon, asked.method)
 
+    await next_step()
     who, members = await asker_in(finder), {}
+    await next_step()
     if is_next and (start := wanted.position or who.start):
         members, wanted.position = _start(start, None if wanted.position else who.seen_at), start
     found = await find(finder, who)

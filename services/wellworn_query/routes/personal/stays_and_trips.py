@@ -12,6 +12,7 @@ from wellworn.adapters.web import auth
 from wellworn.adapters.web.parameters import Parameters
 from wellworn.adapters.web.routes import route
 from wellworn.core.arrays import Ints, Mask
+from wellworn.core.steps import next_step
 from wellworn.tracking.stays import name_key
 from wellworn_query.dependencies import Where, context_of, link_to
 from wellworn_query.geojson import GEOJSON, CollectionOf, LineString, Point, collection
@@ -52,6 +53,7 @@ async def get_stays(request: Request, me: Account, where: Where, page: Page) -> 
     context, area = context_of(request), where.area()
     async with context.timelines.turn_of(me):
         history = await context.timelines.current(me)
+        await next_step()
         pages = history.pages
         if pages.devices is None:
             pages.devices = {name_key(device.name): device.name for device in await context.devices.of(me.id)}
@@ -62,6 +64,7 @@ async def get_stays(request: Request, me: Account, where: Where, page: Page) -> 
             rows = rows[area.contains(stays["lat"][rows], stays["lon"][rows])]
         features = await pages.stays(page.of(rows), await context.finders.current())
         context.timelines.keep(me, history)
+    await next_step()
     return collection(features, **_paging(request, total=len(rows), seen=page.offset + len(features)))
 
 
@@ -78,6 +81,7 @@ async def get_trips(request: Request, me: Account, page: Page) -> Response:
     context = context_of(request)
     async with context.timelines.turn_of(me):
         history = await context.timelines.current(me)
+        await next_step()
         starts, stays = history.pages.order.trip_starts, history.pages.listing.timeline.stays
         trips: Ints | range = range(len(starts) - 1)
         if page.since or page.until:
@@ -89,6 +93,7 @@ async def get_trips(request: Request, me: Account, page: Page) -> Response:
             shown = shown[: max(1, int(fitting))]
         features = await history.pages.trips(shown, await context.finders.current())
         context.timelines.keep(me, history)
+    await next_step()
     return collection(features, **_paging(request, total=len(trips), seen=page.offset + len(features)))
 
 

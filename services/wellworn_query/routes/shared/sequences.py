@@ -7,6 +7,7 @@ from msgspec import Meta, field
 
 from wellworn.adapters.web.auth import Identity, asker
 from wellworn.adapters.web.routes import route
+from wellworn.core.steps import next_step
 from wellworn.mining.queries import SequenceMethod
 from wellworn.regions.queries import top_sequences
 from wellworn_query.dependencies import Limit, Where, Zoom, context_of
@@ -56,4 +57,5 @@ async def get_sequences(request: Request, _: Identity, asked: Ranking) -> Respon
         method=asked.method,
         limit=asked.limit,
     )
+    await next_step()
     return in_languages(sequences_of(finder, ranked, languages_of(request, asked.lang)))

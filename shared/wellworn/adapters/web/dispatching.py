@@ -13,6 +13,7 @@ from starlette.types import Message, Receive, Scope, Send
 from wellworn.adapters.telemetry.metrics import REQUEST_SECONDS, REQUESTS
 from wellworn.adapters.web.problems import EXPECTED_ERRORS, problem_for
 from wellworn.adapters.web.routes import ENDPOINTS, Endpoint
+from wellworn.core.steps import next_step, requests
 
 
 class _Route(NamedTuple):
@@ -60,14 +61,18 @@ class DispatchingApp(FastAPI):
         if route is None:
             return await super().__call__(scope, receive, _counting(send, scope, began))
         scope["app"] = self
+        requests.under_way += 1
         try:
             response = await route.endpoint(Request(scope, receive, send))
+            await next_step()
         except EXPECTED_ERRORS as error:
             response = problem_for(error)
         except Exception as error:
             _count(route.path, 500, began)
             await problem_for(error)(scope, receive, send)
             raise  # for the server to log
+        finally:
+            requests.under_way -= 1
         _count(route.path, response.status_code, began)
         await response(scope, receive, send)
         return None

@@ -21,6 +21,7 @@ from starlette.routing import compile_path
 from wellworn.adapters.web.auth import ACTING_FOR
 from wellworn.adapters.web.bodies import JsonBody, inlined_schema
 from wellworn.adapters.web.parameters import ParameterReader, Query, refuse_unknown, split_query
+from wellworn.core.steps import next_step
 
 _Caller = TypeVar("_Caller")
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -65,7 +66,9 @@ def route(
                 refuse_unknown(given, known)
             if in_path:
                 given = given | request.path_params
-            return await handler(request, caller, *[reader.read(given, query) for reader in readers])
+            asked = [reader.read(given, query) for reader in readers]
+            await next_step()
+            return await handler(request, caller, *asked)
 
         entry: dict[str, Any] = {"parameters": [*parameters, _USER], "security": [{"HTTPBearer": []}]}
         if returns is not None:

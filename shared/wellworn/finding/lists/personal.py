@@ -7,6 +7,7 @@ from operator import attrgetter
 import numpy as np
 from msgspec.structs import replace
 
+from wellworn.core.steps import next_step
 from wellworn.finding.asker import Asker
 from wellworn.finding.filters import LONGEST_WALK_S, NO_LIMIT_S, closeness
 from wellworn.finding.finder import Finder, source_of
@@ -94,6 +95,7 @@ async def _personal(
         ranking, admitted = guide.ranking(
             trail, horizon, at=wanted.at, area=area, method=method, admit=admit, limit=limit, kept=kept
         )
+        await next_step()
         crowded, per_visitor = by_ranking(source, ranking, admitted, limit), ranking.per_visitor
         if trail.usual_elsewhere and horizon is Horizon.LATER and area is None and method == DEFAULT:
             elsewhere = await in_usual_regions(finder, asker, screen, ranking.total, limit)
