@@ -14,6 +14,7 @@ from wellworn.recording.journal import Journal
 from wellworn.regions.world import World
 from wellworn.settings import Settings
 from wellworn_query.finding.finders import Finders
+from wellworn_query.forgetting import Forgetting
 from wellworn_query.map_holder import MapHolder
 from wellworn_query.model_holder import ModelHolder
 from wellworn_query.monitoring.follow_ups import FollowUps
@@ -56,7 +57,9 @@ class Context:
 
     async def follow(self) -> None:
         """Keeps all of that in step with Redis."""
-        await asyncio.gather(self.model_holder.follow(), self.map_holder.follow(), self.finders.follow())
+        forgetting = Forgetting(self.accounts, self.models, self.timelines, self.opinions)
+        followers = self.model_holder, self.map_holder, self.finders, forgetting
+        await asyncio.gather(*(each.follow() for each in followers))
 
     async def _prepare(self, world: World) -> None:
         await self.finders.prepare(world)

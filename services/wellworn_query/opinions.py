@@ -40,6 +40,13 @@ class KnownOpinions:
             tastes = known.tastes[finder] = await tastes_of(finder, [], known.opinions)
         return tastes
 
+    def users(self) -> list[str]:
+        return list(self._known)
+
+    def forget_outdated(self, user: str, account: Account | None) -> None:
+        if (known := self._known.get(user)) and not (account and known.stamp == account.profile.lists_stamp):
+            del self._known[user]
+
     async def _current(self, account: Account) -> _Known:
         known = self._known.get(account.id)
         if known is None or known.stamp != account.profile.lists_stamp:

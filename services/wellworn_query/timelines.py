@@ -144,3 +144,12 @@ class Timelines:
             history.weighed_bytes = size
             with suppress(ValueError):  # it is larger than the whole cache
                 self._known[account.id] = history
+
+    def users(self) -> list[str]:
+        return list(self._known)
+
+    def forget_outdated(self, user: str, account: Account | None) -> None:
+        if (history := self._known.get(user)) and not (
+            account and (history.growth == account.growth or grown_between(history.growth, account.growth))
+        ):
+            del self._known[user]
