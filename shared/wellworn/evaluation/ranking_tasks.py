@@ -1,5 +1,6 @@
 """The tasks that rank places: what is known, what is asked, and how each method answers."""
 
+import asyncio
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -9,10 +10,12 @@ from functools import partial
 import numpy as np
 
 from wellworn.core.arrays import Ints
+from wellworn.evaluation.listing import LIST_LENGTH, finder_of, listed, with_history, with_visited
 from wellworn.evaluation.peers import Predictor, best_new, fit_peers
 from wellworn.evaluation.printed_pearson import PRINTED_PEARSON, PrintedPearson
 from wellworn.evaluation.score_tables import MethodResult, Trial
 from wellworn.evaluation.training import OTHER_CITIES, Fold
+from wellworn.finding.finder import Finder
 from wellworn.mining.inputs.visits import Visits
 from wellworn.mining.places.tree import Places
 from wellworn.mining.rules import MiningRules
@@ -26,7 +29,7 @@ from wellworn.recommending.weights import Horizon
 from wellworn.tracking.stays import Stays
 from wellworn.tracking.timeline import reconcile
 
-LIST_LENGTH = 10
+AS_LISTED = "default, as the routes list it"
 TOPIC_COUNTS = (2, 5, 10, 15, 20)
 MIN_KNOWN_PLACES = 3
 
@@ -81,6 +84,8 @@ def new_places_cases(fold: Fold) -> Iterator[RankingCase]:
 
 def all_rankers(fold: Fold) -> dict[str, Ranker]:
     rankers: dict[str, Ranker] = {method: partial(rank, fold.guide, method) for method in METHOD_NAMES}
+    finder = finder_of(fold.guide)
+    rankers[AS_LISTED] = lambda case: asyncio.run(_as_listed(finder, case))
     for name, guide in fold.variants.items():
         rankers[name] = partial(rank, guide, BLEND if name == OTHER_CITIES else DEFAULT)
     rankers[PRINTED_PEARSON] = _printed_pearson_ranker(fold)
@@ -141,6 +146,15 @@ def _case(
     return RankingCase(
         traveller, horizon, visited, int(visits.left[known - 1]), {ids[place] for place in chosen}
     )
+
+
+async def _as_listed(finder: Finder, case: RankingCase) -> list[str]:
+    """Less what is likely to be closed, and kinds such as hotels. No other method is held to that."""
+    if case.timeline is None:
+        asker = await with_visited(finder, case.visited)
+    else:
+        asker = await with_history(finder, case.timeline)
+    return [each.id for each in await listed(finder, asker, case.horizon, case.at, DEFAULT)]
 
 
 def _printed_pearson_ranker(fold: Fold) -> Ranker:

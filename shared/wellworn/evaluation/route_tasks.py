@@ -10,7 +10,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from wellworn.errors import InvalidInput
-from wellworn.evaluation.ranking_tasks import LIST_LENGTH, score_ranking
+from wellworn.evaluation.listing import LIST_LENGTH
+from wellworn.evaluation.ranking_tasks import score_ranking
 from wellworn.evaluation.score_tables import MethodResult, Trial
 from wellworn.evaluation.training import Fold
 from wellworn.finding.finder import View

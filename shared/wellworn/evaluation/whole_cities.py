@@ -10,25 +10,21 @@ import numpy as np
 
 from wellworn.core.arrays import Ints
 from wellworn.core.times import HOUR_S
+from wellworn.evaluation.listing import LIST_LENGTH, finder_of, listed, with_history
 from wellworn.evaluation.peers import Predictor, best_new, fit_peers
-from wellworn.evaluation.ranking_tasks import LIST_LENGTH, MIN_KNOWN_PLACES
+from wellworn.evaluation.ranking_tasks import MIN_KNOWN_PLACES
 from wellworn.evaluation.score_tables import MethodResult, ScoreTable, Trial
 from wellworn.evaluation.training import Fold
 from wellworn.finding.asker import Asker
-from wellworn.finding.finder import Finder, source_of
+from wellworn.finding.finder import Finder
 from wellworn.finding.found import Found
-from wellworn.finding.lists import recommended
-from wellworn.finding.tastes import Tastes
-from wellworn.finding.wanted import Position, Wanted
 from wellworn.mining.atlas import Atlas
-from wellworn.model import Model
 from wellworn.recommending.blend.cases import first_visits
 from wellworn.recommending.blend.ranking_quality import ndcg
 from wellworn.recommending.counting import ratings_of
 from wellworn.recommending.guide import DEFAULT
 from wellworn.recommending.trails import NO_PLACE
 from wellworn.recommending.weights import Horizon
-from wellworn.regions.tastes import across_regions
 from wellworn.regions.world import World
 from wellworn.tracking.stays import Stays
 from wellworn.tracking.timeline import reconcile
@@ -102,12 +98,12 @@ async def _trials(
     fold: Fold, regions: World | None, shows_one_model: bool
 ) -> AsyncIterator[tuple[Horizon, Trial]]:
     atlas, recommender = fold.guide.atlas, fold.guide.recommender
-    category, whole = recommender.geography.category, Finder(World.of(Model(atlas, recommender, 0, 0, 0)))
+    category, whole = recommender.geography.category, finder_of(fold.guide)
     served = Finder(regions) if regions else whole
     peers = fit_peers(ratings_of(fold.visits, len(category)), atlas.rules.min_travellers)
     for case in future_cases_of(fold):
-        asker = await _asker(whole.world, case.timeline)
-        own = await _asker(regions, case.timeline) if regions else asker
+        asker = await with_history(whole, case.timeline)
+        own = await with_history(served, case.timeline) if regions else asker
         rankers = {DEFAULT: partial(_listed, served, own, DEFAULT, atlas)}
         rankers |= {name: partial(_listed, whole, asker, name, atlas) for name in _TABLES[case.horizon][1]}
         if shows_one_model:
@@ -118,20 +114,10 @@ async def _trials(
         yield case.horizon, Trial(fold.city, case.traveller, len(category), outcomes)
 
 
-async def _asker(world: World, timeline: Stays) -> Asker:
-    """Who has no opinions, and is where the history ends."""
-    region = await world.of_history(timeline)
-    trail, places = await across_regions(world, region, region.guide.trail_of(timeline), timeline)
-    tastes = Tastes([Found(source_of(each), row) for each, row in places])
-    start = Position(timeline["lat"].item(-1), timeline["lon"].item(-1))
-    return Asker(tastes, region, trail, start, stays=timeline)
-
-
 async def _listed(finder: Finder, asker: Asker, method: str, whole: Atlas, case: FutureCase) -> Ints:
     """As rows of the `whole` atlas, in which a region's discovered place may have another id."""
-    wanted = Wanted(at=case.at, position=None if case.horizon is Horizon.LATER else asker.start)
-    listed = await recommended(finder, wanted, asker, LIST_LENGTH, case.horizon, method)
-    rows = np.array([_row_in(whole, each) for each in listed], dtype=np.int64)
+    found = await listed(finder, asker, case.horizon, case.at, method)
+    rows = np.array([_row_in(whole, each) for each in found], dtype=np.int64)
     rows = rows[rows != NO_PLACE]
     return np.asarray(rows[first_visits(rows)])
 
