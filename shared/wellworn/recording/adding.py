@@ -46,6 +46,10 @@ class Adder:
         # As each user's last write left them, so that a phone's next fix needs no read. It serves one draft.
         self._known: LRUCache[str, UserState] = LRUCache(_USERS_KEPT)
 
+    def forget(self, user: str) -> None:
+        """What is known of them holds their last position, which they may be deleting."""
+        self._known.pop(user, None)
+
     async def draft(self, first: Batch, waiting: deque[Entry]) -> Draft | None:
         """For `first` of a user's `waiting` entries, and any that can join it. None if it is void."""
         user, device = first.user, first.device

@@ -94,6 +94,7 @@ class Recorder:
     async def _apply(
         self, entry: Registration | Amendment | Erasure | Undoing | Departure, ahead_of_log: bool
     ) -> None:
+        self._adder.forget(entry.user)
         match entry:
             case Registration():
                 await self._store.register(entry)

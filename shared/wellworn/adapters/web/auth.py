@@ -1,5 +1,6 @@
 """Who is calling, and for whom. Identity comes from the token, never from the URL alone."""
 
+import asyncio
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Iterator
@@ -53,6 +54,7 @@ class Authenticator:
         self.public_aggregates = settings.public_aggregates
         self._accounts = Accounts(database)
         self._last_seen: dict[str, tuple[Account, float]] = {}
+        self._will_forget: asyncio.TimerHandle | None = None
         self._rates = {"sending": RateLimiter(), "asking": RateLimiter()}
         self._logins: Logins | None = None
         if settings.oidc_issuer:
@@ -99,7 +101,7 @@ class Authenticator:
             account = await logins.sign_in(token)
         except InvalidToken as reason:
             raise _unauthorised(f"the token is not valid: {reason}") from None
-        self._last_seen[account.id] = account, time.monotonic()
+        self._remember(account)
         return account
 
     async def _account(self, user: str) -> Account | None:
@@ -111,10 +113,21 @@ class Authenticator:
                 return known[0]
             raise
         if account:
-            self._last_seen[user] = account, time.monotonic()
+            self._remember(account)
         else:
             self._last_seen.pop(user, None)
         return account
+
+    def _remember(self, account: Account) -> None:
+        self._last_seen[account.id] = account, time.monotonic()
+        if not self._will_forget:
+            self._will_forget = asyncio.get_running_loop().call_later(_TRUSTED_FOR_S, self._forget_old)
+
+    def _forget_old(self) -> None:
+        """They are of no more use, and some have been deleted."""
+        since, loop = time.monotonic() - _TRUSTED_FOR_S, asyncio.get_running_loop()
+        self._last_seen = {user: known for user, known in self._last_seen.items() if known[1] > since}
+        self._will_forget = loop.call_later(_TRUSTED_FOR_S, self._forget_old) if self._last_seen else None
 
 
 @lru_cache(_CLAIMS_KEPT)
