@@ -33,6 +33,8 @@ class ModelHolder:
     The last model outlasts any failure, unless a deletion has waited for longer than the limit.
     """
 
+    _tried: tuple[int, str]  # the last published version that was served or found unreadable, and its inputs
+
     def __init__(self, models: Models, settings: Settings, prepare: Prepare | None = None) -> None:
         """`prepare` is awaited with each new world before that is served."""
         self._prepare = prepare

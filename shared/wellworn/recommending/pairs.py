@@ -59,7 +59,7 @@ def strongest_pairs(left: csr_array, right: csr_array, min_people: int, most: in
     starts, columns, *values = _strongest(
         _by_place(left), rows_of(compact(right)), shape[1], min_people, most
     )
-    order = sorted_rows(np.repeat(np.arange(shape[0]), np.diff(starts)), columns)
+    order = sorted_rows(np.repeat(np.arange(shape[0]), np.diff(starts)), columns.astype(np.int64))
     return Pairs(*(compact(csr_array((each[order], columns[order], starts), shape=shape)) for each in values))
 
 

@@ -101,8 +101,8 @@ def _by_spot(spot: Ints, day: Ints, amounts: Floats, starts: Ints, nearby: Ints)
             other = np.uint64(nearby[entry])
             ends[other + np.uint64(1)] += latest[other] != day[row]
             latest[other] = day[row]
-    for other in range(1, len(ends)):
-        ends[other], latest[other - 1] = ends[other] + ends[other - 1], -1
+    for each in range(1, len(ends)):
+        ends[each], latest[each - 1] = ends[each] + ends[each - 1], -1
     spots, days, totals = np.zeros(ends[-1], np.int64), np.zeros(ends[-1], np.int64), np.zeros(ends[-1])
     for row in range(len(spot)):
         for entry in range(np.uint64(starts[spot[row]]), np.uint64(starts[spot[row] + 1])):

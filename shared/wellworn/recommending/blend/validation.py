@@ -136,7 +136,7 @@ def _contenders(blend: Blend, city: int) -> Floats:
 
 def _scores(case: Case, contenders: Floats) -> Floats:
     hits = _hits(contenders @ case.signals.T, case.chosen)
-    return ndcg(hits, np.count_nonzero(case.chosen) + case.left_out, _DEPTH)
+    return ndcg(hits, int(np.count_nonzero(case.chosen)) + case.left_out, _DEPTH)
 
 
 @kernel

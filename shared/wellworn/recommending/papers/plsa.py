@@ -111,12 +111,12 @@ def _explained(
             explained *= explained > 1e-100  # arithmetic on what is left of a dead topic is many times slower
             record_totals[row, topic] += explained
             place_totals[column, topic] += explained
-    for row in range(len(record_totals)):
+    for each in range(len(record_totals)):
         total = 1e-300
         for topic in range(topics):
-            total += record_totals[row, topic]
+            total += record_totals[each, topic]
         for topic in range(topics):
-            record_totals[row, topic] /= total
+            record_totals[each, topic] /= total
     return record_totals, place_totals, chances
 
 
@@ -130,10 +130,8 @@ def _fold_in(by_place: Floats, counts: Floats) -> Floats:
 
 
 def _per_city(totals: Floats, city: Ints) -> Floats:
-    sums = (
-        csc_array((np.ones(len(city)), city, np.arange(len(city) + 1)), (city.max(initial=0) + 1, len(city)))
-        @ totals
-    )
+    shape = city.max(initial=0) + 1, len(city)
+    sums = np.asarray(csc_array((np.ones(len(city)), city, np.arange(len(city) + 1)), shape) @ totals)
     return np.asarray(totals / np.where(sums > 0, sums, 1).take(city, axis=0))
 
 
