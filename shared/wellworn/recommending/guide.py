@@ -10,9 +10,10 @@ import numpy as np
 from wellworn.core.arrays import Floats, Ints
 from wellworn.core.times import MINUTE_S
 from wellworn.errors import InvalidInput
-from wellworn.geo import EARTH_RADIUS_M, Area, Circle, unit_vectors
+from wellworn.geo import Area, in_space
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.inputs.histories import StayTable
+from wellworn.mining.places.tree import FINEST
 from wellworn.mining.queries import PlaceMethod, RankedPlace, by_visitors, top_places
 from wellworn.recommending.blend.candidates import LARGE, shortlist, union, within_reach
 from wellworn.recommending.blend.validation import BLEND
@@ -30,7 +31,8 @@ METHOD_NAMES = (DEFAULT, *METHODS)
 Admit = Callable[[Ints, int], Ints]  # the indices of the first so many of those places that may be in a list
 
 _AT_A_PLACE_M = 75.0  # further from it, somebody who has not stayed may only be passing
-_WEIGHT_OF_HERE = 0.5  # among the recent spots
+_WEIGHT_OF_HERE = 0.5  # among the recent spots, whose weights sum to 1
+_BESIDE_HERE, _PRESENT = np.array([1, 1, 1, 1 - _WEIGHT_OF_HERE]), np.array([PRESENT_SPOT])
 _KEPT_FOR_S = 15 * MINUTE_S  # every zone's hours begin with such a step
 _MOST_KEPT = 4  # rankings of one trail
 
@@ -81,32 +83,31 @@ class Guide:
 
     def trail_to(self, trail: Trail, *, lat: float, lon: float) -> Trail:
         """Goes on to where the traveller is now. They have not stayed there, so it tells nothing of taste."""
-        position_m, here_m = self.recommender.geography.position_m, unit_vectors(lat, lon) * EARTH_RADIUS_M
-        near = self.atlas.within(Circle(lat, lon, _AT_A_PLACE_M))
-        apart_m = np.linalg.norm(position_m[near] - here_m, axis=1)
-        place = near.item(apart_m.argmin()) if len(near) else NO_PLACE
-        earlier, before = trail.recent_spots * (1, 1, 1, 1 - _WEIGHT_OF_HERE), trail.located
+        lats, lons, before, earlier = np.array([lat]), np.array([lon]), trail.located, trail.recent_spots
+        places = self.atlas.indexes.by_level[FINEST].nearest(lats, lons, _AT_A_PLACE_M)
+        spots = np.empty((len(earlier) + 1, 4))
+        spots[1:] = earlier * _BESIDE_HERE
+        spots[0] = *in_space(lat, lon), _WEIGHT_OF_HERE if len(earlier) else 1
         trail = trail._replace(
-            located=before._replace(
-                place=np.append(before.place, place),
-                lat=np.append(before.lat, lat),
-                lon=np.append(before.lon, lon),
+            located=Located(
+                before.visited,
+                np.concatenate((before.place, places)),
+                np.concatenate((before.lat, lats)),
+                np.concatenate((before.lon, lons)),
+                before.arrived,
             ),
-            recent_spots=np.vstack([(*here_m, 1 - earlier[:, 3].sum()), earlier]),
-            spot_places=np.append(PRESENT_SPOT, trail.spot_places),
+            recent_spots=spots,
+            spot_places=np.concatenate((_PRESENT, trail.spot_places)),
         )
-        if place == NO_PLACE:
+        if (place := places.item()) == NO_PLACE:
             return self._from_last_stay(trail)
-        return trail._replace(last=place, centre=place, visited=np.append(trail.visited, place))
+        return trail._replace(last=place, centre=place, visited=np.concatenate((trail.visited, places)))
 
     def _from_last_stay(self, trail: Trail) -> Trail:
         """Sets out from a stay at no place, around the nearest visited place if one is within reach."""
-        located, position_m = trail.located, self.recommender.geography.position_m
-        around = self.atlas.visited_within(Circle(located.lat.item(-1), located.lon.item(-1), REACH_M))
-        apart_m = np.linalg.norm(position_m[around] - trail.recent_spots[0, :3], axis=1)
-        return trail._replace(
-            last=NO_PLACE, centre=around.item(apart_m.argmin()) if len(around) else trail.centre
-        )
+        visited, located = self.atlas.indexes.visited_by_level[FINEST], trail.located
+        nearest = visited.nearest(located.lat[-1:], located.lon[-1:], REACH_M).item()
+        return trail._replace(last=NO_PLACE, centre=trail.centre if nearest == NO_PLACE else nearest)
 
     def weights_at(self, place: int, horizon: Horizon, is_large: bool = False) -> Floats:
         """A large city has weights of its own kind, once an instance has people enough to learn them."""

@@ -43,9 +43,9 @@ class Ranking:
     _reasons: dict[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.total = float(np.nansum(self.scores))
-        self.per_visitor = self.total / max(int(self.visitors.sum()), 1)
-        self._columns = _with_ties_settled((-self.scores).argsort(), self.scores, self.visitors)
+        self.total, self.per_visitor = _totals(self.scores, self.visitors)
+        _settle_ties(columns := (-self.scores).argsort(), self.scores, self.visitors)
+        self._columns = columns
         self.best_first = self.candidates[self._columns]
 
     def best(self, admitted: Ints, limit: int) -> list[RankedPlace]:
@@ -70,7 +70,13 @@ def needed_for(limit: int) -> int:
 
 
 @kernel
-def _with_ties_settled(by_score: Ints, scores: Floats, visitors: Ints) -> Ints:
+def _totals(scores: Floats, visitors: Ints) -> tuple[float, float]:
+    total = float(np.nansum(scores))
+    return total, total / max(int(visitors.sum()), 1)
+
+
+@kernel
+def _settle_ties(by_score: Ints, scores: Floats, visitors: Ints) -> None:
     first = 0
     for end in range(1, len(by_score) + 1):
         if end == len(by_score) or scores[by_score[end]] != scores[by_score[first]]:
@@ -80,7 +86,6 @@ def _with_ties_settled(by_score: Ints, scores: Floats, visitors: Ints) -> Ints:
                 ):
                     by_score[first + offset] = column
             first = end
-    return by_score
 
 
 @kernel
