@@ -1,11 +1,13 @@
 """Holds the loaded maps, and follows their loading and unloading."""
 
 import asyncio
+from functools import partial
 from itertools import count
 
 import structlog
 
 from wellworn.adapters.redis.maps import MapEntry, Maps
+from wellworn.core.giving_way import giving_way
 from wellworn.core.packing import pack
 from wellworn.errors import InvalidInput, Unavailable
 from wellworn.finding.source import Source
@@ -103,7 +105,9 @@ class MapHolder:
             try:
                 held = at_hand.get(entry.version)
                 opened = entry.apply_to(held) if held else await self._maps.open(entry)
-                indexed = self.sources.get(entry.version) or await asyncio.to_thread(Source.prepared, opened)
+                indexed = self.sources.get(entry.version) or await giving_way(
+                    partial(Source.prepared, opened)
+                )
                 sources[entry.version] = indexed
                 maps.append(opened)
                 entries.append(entry)

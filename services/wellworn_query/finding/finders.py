@@ -49,7 +49,7 @@ class Finders:
             self.rehearsals.forget_old()
             for source in list(self._maps.sources.values()):
                 for ahead_s in (0, HOUR_S):
-                    await source.prepare_day(int(time.time()) + ahead_s)
+                    await source.prepare("tree", int(time.time()) + ahead_s)
             await asyncio.sleep(_LOOK_EVERY_S)
 
     async def prepare(self, world: World) -> None:

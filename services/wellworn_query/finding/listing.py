@@ -8,6 +8,7 @@ from fastapi import Request, Response
 from msgspec import Meta, field
 
 from wellworn.adapters.web.moments import parse_moment, remedy_for_moment
+from wellworn.core.steps import next_step
 from wellworn.errors import InvalidInput
 from wellworn.finding.asker import Asker
 from wellworn.finding.finder import Finder
@@ -93,7 +94,7 @@ def position_of(lat: float | None, lon: float | None) -> Position | None:
     return Position(lat, lon)
 
 
-def page_of(
+async def page_of(
     request: Request,
     finder: Finder,
     asked: Listing,
@@ -106,8 +107,9 @@ def page_of(
     end = asked.offset + asked.limit
     shown, position = found[asked.offset : end], wanted.position
     context_of(request).finders.rehearsals.note_shown(shown)
-    if position and finder.maps:
-        add_walks(finder, position, shown)
+    await next_step()
+    if position and finder.maps and add_walks(finder, position, shown):
+        await next_step()
     if asker.unknown:
         members["unknown_places"] = asker.unknown
     at = wanted.at if wanted.open_at is None else wanted.open_at

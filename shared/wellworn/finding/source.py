@@ -5,8 +5,8 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from functools import cached_property
-from typing import NamedTuple, Self
+from functools import cached_property, partial
+from typing import Literal, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from wellworn.core.arrays import Floats, Ints
 from wellworn.core.columns import Texts
+from wellworn.core.giving_way import giving_way
 from wellworn.core.times import DAY_S, MINUTE_S
 from wellworn.finding.cards import Cards
 from wellworn.finding.filters import ALWAYS, LEAST_WORTH, NEVER, PLACE, WHEN_ASKED_FOR, Records
@@ -140,11 +141,14 @@ class Source:
             self._days = dict(days[-_KEPT_DAYS:])
         return day
 
-    async def prepare_day(self, at: int) -> None:
-        """In a thread, as a large city has thousands of different hours."""
-        if self.has_hours and at // DAY_S not in self._days:
+    async def prepare(self, index: Literal["tree", "search"], at: int | None = None) -> None:
+        """With the hours of that day. In a thread, as a large city's take seconds."""
+        if index not in self.__dict__:
             async with self._preparing:
-                await asyncio.to_thread(self.day, at)
+                await giving_way(partial(getattr, self, index))
+        if at is not None and self.has_hours and at // DAY_S not in self._days:
+            async with self._preparing:
+                await giving_way(partial(self.day, at))
 
     def withhold(self, rows: Ints) -> None:
         """These are in no list, and all others are again."""

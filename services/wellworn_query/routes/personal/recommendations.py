@@ -109,7 +109,7 @@ async def nearby(request: Request, caller: Identity, asked: Nearby) -> Response:
     if caller.account and asked.visited is None:
         context.finders.rehearsals.note(Question(context.timelines, caller.account, asker_in, find))
     _note_suggestions(context, caller, asked, wanted, found)
-    return page_of(request, finder, asked, wanted, who, found, **_start(position, fix_at))
+    return await page_of(request, finder, asked, wanted, who, found, **_start(position, fix_at))
 
 
 async def _ranked(request: Request, caller: Identity, asked: Ranking, horizon: Horizon) -> Response:
@@ -137,7 +137,7 @@ async def _ranked(request: Request, caller: Identity, asked: Ranking, horizon: H
     if caller.account and asked.visited is None:
         context.finders.rehearsals.note(Question(context.timelines, caller.account, asker_in, find))
     _note_suggestions(context, caller, asked, wanted, found)
-    return page_of(request, finder, asked, wanted, who, found, **members)
+    return await page_of(request, finder, asked, wanted, who, found, **members)
 
 
 async def _fresh_fix(context: Context, caller: Identity) -> LatestFix:

@@ -100,7 +100,7 @@ async def get_places(request: Request, caller: Identity, asked: Ranking) -> Resp
         wanted.level = level_at(asked.zoom)
     who = await opinions_of(context, finder, caller.account)
     found = await lists.best(finder, wanted, who, asked.needed, asked.method)
-    return page_of(request, finder, asked, wanted, who, found)
+    return await page_of(request, finder, asked, wanted, who, found)
 
 
 @route(

@@ -3,6 +3,7 @@
 import math
 from functools import partial
 
+from wellworn.core.steps import next_step
 from wellworn.finding.asker import Asker
 from wellworn.finding.filters import closeness
 from wellworn.finding.finder import Finder, source_of
@@ -21,6 +22,7 @@ from wellworn.recommending.weights import Horizon
 _HALVING_M = 600.0
 _STRAIGHT_M_PER_S = WALKING_M_PER_S / DETOUR
 _WALKS_AT_ONCE = 16  # only these may change places once their walks are known
+_SPARE = 1.25  # as some will be closed once their walks are known
 _MODEL_PICKS, _LIFT_OF_A_PICK = 10, 1.4
 
 _Picks = set[tuple[Source, int]]
@@ -43,11 +45,13 @@ async def nearby(
         halving_m=_HALVING_M,
     )
     view, picks = await view_for(finder, wanted.area, screen), _picks_of_model(wanted, asker, screen)
-    count = math.ceil(limit / _WALKS_AT_ONCE) * _WALKS_AT_ONCE
+    count = math.ceil(limit * _SPARE / _WALKS_AT_ONCE) * _WALKS_AT_ONCE
     while True:
         streams = [view.unshadowed(screen.best(source, count)) for source in view.sources]
         found = merged([saved_in(view, screen, tastes, count), *streams], count)
+        await next_step()
         add_walks(finder, position, found)
+        await next_step()
         if len(listed := _by_walks(found, picks)) >= limit or len(found) < count:
             return tastes.explained(listed[:limit])
         count *= 2

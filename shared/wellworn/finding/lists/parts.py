@@ -1,8 +1,10 @@
 """What the lists are merged from: the crowd's best, the map's, the saved, and all the rest."""
 
 from itertools import repeat
+from typing import Literal
 
 from wellworn.core.arrays import Ints
+from wellworn.core.steps import next_step
 from wellworn.finding.filters import NO_LIMIT_S
 from wellworn.finding.finder import Finder, View, source_of
 from wellworn.finding.found import Found
@@ -21,11 +23,14 @@ from wellworn.tracking.stays import Stays
 _WORTH_OF_SAVING = 0.7
 
 
-async def view_for(finder: Finder, area: Area | None, screen: Screen) -> View:
-    """Spares the event loop the first look at a day's hours."""
+async def view_for(
+    finder: Finder, area: Area | None, screen: Screen, index: Literal["tree", "search"] = "tree"
+) -> View:
+    """Whose sources are ready to be screened."""
     view = await finder.view(area)
-    for source in view.sources if screen.opening else ():
-        await source.prepare_day(screen.at)
+    for source in view.sources:
+        await source.prepare(index, screen.at if screen.opening else None)
+    await next_step()
     return view
 
 

@@ -18,7 +18,7 @@ async def search(
 ) -> list[Found]:
     """Words are left out only if no place has them all, so that a wider search never finds less."""
     screen = Screen(wanted, NO_TASTES, start=start, halving_m=halving_m)
-    text, view = wanted.text or "", await view_for(finder, wanted.area, screen)
+    text, view = wanted.text or "", await view_for(finder, wanted.area, screen, "search")
     query = query_of(text)
     if found := await _matches(finder, wanted, view, screen, query, limit):
         return found

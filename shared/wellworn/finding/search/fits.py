@@ -163,7 +163,7 @@ def _add_holders(index: Lexicon, word: Letters, fits: Fits, found: list[int]) ->
         return
     inside = _START if _is_unspaced(word) else _INSIDE
     skipped = int(inside == _INSIDE and length < SHORT)
-    low, high = _stretch(text, index.suffixes, word[1 - skipped :], length + skipped, 0, len(index.suffixes))
+    low, high = _stretch(text, index.suffixes, word[1 - skipped :], length + skipped)
     for at in index.suffixes[low:high]:
         start, fit = at + skipped, inside
         if agreeing(word, 1, text, start) == len(word):
@@ -195,7 +195,7 @@ def _near_halves(index: Lexicon, word: Letters) -> list[int]:
     """Where the text may have the word with one typo, as it has one half of it."""
     starts, middle = [0][:0], (len(word) + 1) // 2
     for first, end in ((1, middle), (middle + (len(word) - middle > 1), len(word))):
-        low, high = _stretch(index.text, index.suffixes, word[first:], end - first, 0, len(index.suffixes))
+        low, high = _stretch(index.text, index.suffixes, word[first:], end - first)
         for at in index.suffixes[low:high]:
             for start in range(max(at - first, 1), at - first + 3):
                 starts.append(start)
@@ -203,11 +203,9 @@ def _near_halves(index: Lexicon, word: Letters) -> list[int]:
 
 
 @compiled(forceinline=True)
-def _stretch(
-    text: Letters, suffixes: Numbers, letters: Letters, count: int, low: int, high: int
-) -> tuple[int, int]:
-    """Of the suffixes from `low` to `high`, those that begin with so many of these letters, or 8."""
-    start, last, count = low, high, min(count, SORTED_LETTERS)
+def _stretch(text: Letters, suffixes: Numbers, letters: Letters, count: int) -> tuple[int, int]:
+    """Of the suffixes, those that begin with so many of these letters, or 8."""
+    start, low, last, count = 0, 0, len(suffixes), min(count, SORTED_LETTERS)
     for past_equals in range(2):
         start, high = low, last
         while low < high:
