@@ -1,8 +1,10 @@
 """A route declared with `route`: its parameters, its errors, its OpenAPI entry and its guards."""
 
+import asyncio
 from datetime import datetime
 from typing import Annotated, Literal
 
+import httpx
 import msgspec
 import pytest
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -13,6 +15,7 @@ from wellworn.adapters.telemetry.metrics import REGISTRY
 from wellworn.adapters.web.app import create_app
 from wellworn.adapters.web.parameters import Parameters
 from wellworn.adapters.web.routes import route
+from wellworn.core.steps import next_step
 from wellworn.errors import NotFound
 
 
@@ -153,3 +156,25 @@ def test_the_structs_give_the_openapi_entry(client):
         "type": "integer", "minimum": 1, "maximum": 1000, "default": 1, "description": "How many"
     }  # fmt: skip
     assert entry["responses"]["200"]["content"]["application/json"]["schema"]
+
+
+@pytest.mark.parametrize(("at_once", "in_step"), [(2, False), (20, True)])
+async def test_only_many_requests_keep_in_step_and_a_refused_one_no_longer_counts(at_once, in_step):
+    router, done = APIRouter(), []
+
+    async def after_a_read(request, query):
+        await asyncio.sleep(0)
+        return await not_eve(request, query)
+
+    @route(router, "GET /work", access=after_a_read)
+    async def work(request: Request, user: str) -> Response:
+        done.append("first")
+        await next_step()
+        done.append("second")
+        return Response()
+
+    transport = httpx.ASGITransport(create_app("test", [router]))
+    async with httpx.AsyncClient(transport=transport, base_url="http://test") as client:
+        assert {(await client.get("/work?user=eve")).status_code for _ in range(10)} == {403}
+        await asyncio.gather(*(client.get("/work") for _ in range(at_once)))
+    assert done == (["first"] * at_once + ["second"] * at_once if in_step else ["first", "second"] * at_once)
