@@ -15,6 +15,7 @@ class Requests:
 requests = Requests()
 
 
-async def next_step() -> None:
-    if requests.under_way >= _FEWEST_WORTH_IT:
+async def next_step(after_a_long_one: bool = False) -> None:
+    """After a long one it pauses even for a request that has only just come."""
+    if after_a_long_one or requests.under_way >= _FEWEST_WORTH_IT:
         await sleep(0)

@@ -9,7 +9,7 @@ from wellworn.finding.filters import closeness
 from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.found import Found
 from wellworn.finding.lists.merging import by_score, merged
-from wellworn.finding.lists.parts import saved_in, view_for
+from wellworn.finding.lists.parts import LONG_LIST, saved_in, view_for
 from wellworn.finding.lists.searching import search
 from wellworn.finding.lists.walks import add_walks
 from wellworn.finding.screen import Screen
@@ -49,9 +49,9 @@ async def nearby(
     while True:
         streams = [view.unshadowed(screen.best(source, count)) for source in view.sources]
         found = merged([saved_in(view, screen, tastes, count), *streams], count)
-        await next_step()
+        await next_step(count > LONG_LIST)
         add_walks(finder, position, found)
-        await next_step()
+        await next_step(count > LONG_LIST)
         if len(listed := _by_walks(found, picks)) >= limit or len(found) < count:
             return tastes.explained(listed[:limit])
         count *= 2

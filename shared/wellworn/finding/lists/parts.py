@@ -20,6 +20,8 @@ from wellworn.regions.queries import best_places
 from wellworn.regions.region import Region
 from wellworn.tracking.stays import Stays
 
+LONG_LIST = 500  # others get their turn between its steps
+
 _WORTH_OF_SAVING = 0.7
 
 

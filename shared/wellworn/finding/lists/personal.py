@@ -14,7 +14,15 @@ from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.found import Found
 from wellworn.finding.lists.going_back import with_own_habits
 from wellworn.finding.lists.merging import beside, followed_by, merged
-from wellworn.finding.lists.parts import by_crowds, by_ranking, by_worth, filled, saved_in, view_for
+from wellworn.finding.lists.parts import (
+    LONG_LIST,
+    by_crowds,
+    by_ranking,
+    by_worth,
+    filled,
+    saved_in,
+    view_for,
+)
 from wellworn.finding.lists.searching import search
 from wellworn.finding.lists.usual_regions import in_usual_regions
 from wellworn.finding.lists.walks import add_walks
@@ -61,10 +69,13 @@ async def recommended(
     position, count = None if is_later or wanted.open_at is not None else wanted.position, limit
     while True:
         found = await _personal(finder, wanted, asker, screen, horizon, method, halving_m, count)
+        if count > LONG_LIST:
+            await next_step(after_a_long_one=True)
         reached = _reached_in_time(finder, position, found) if position else found
         if len(reached) >= limit or len(found) < count:
             return reached[:limit]
         count *= 2
+        await next_step(count > LONG_LIST)
 
 
 def _reached_in_time(finder: Finder, position: Position, found: list[Found]) -> list[Found]:
@@ -147,4 +158,4 @@ def _way_s(found: Found, position: Position) -> float:
     """On foot, or by some ride if that would take over an hour."""
     if (walk_s := found.walk_s or 0) <= LONGEST_WALK_S:
         return walk_s
-    return max(LONGEST_WALK_S, math.dist(in_space(*position), found.card.point_m) / _RIDE_M_PER_S)
+    return max(LONGEST_WALK_S, math.dist(in_space(*position), in_space(found.lat, found.lon)) / _RIDE_M_PER_S)
