@@ -1,4 +1,4 @@
-"""The features of a list, written from JSON that is kept for each place. It takes half the time.
+"""The features of a list, written from JSON that is kept for each place.
 
 The bytes are those of `features_of`, whose structs serve every answer that adds to a place's properties.
 """
@@ -58,15 +58,18 @@ def keep_all(source: Source) -> None:
     _kept[source] = lambda row: _unpacked(packed[row])
 
 
+def _keep_latest(source: Source) -> Callable[[int], _Kept]:
+    return _kept.setdefault(source, lru_cache(_KEPT_PLACES)(partial(_kept_of, source.cards)))
+
+
 def written_features(
     found: Iterable[Found], languages: Languages, at: int, position: Position | None, saved: Container[str]
 ) -> list[_Written]:
     features, here_m, source = [], position and in_space(*position), None
     for each in found:
         if each.source is not source:
-            source, all_hours = each.source, each.source.cards.hours
-            if not (kept_at := _kept.get(source)):
-                kept_at = _kept[source] = lru_cache(_KEPT_PLACES)(partial(_kept_of, source.cards))
+            source = each.source
+            kept_at, all_hours = _kept.get(source) or _keep_latest(source), source.cards.hours
         kept = kept_at(each.row)
         json, hours = kept.json, all_hours[kept.hours]
         if languages and kept.names:

@@ -80,7 +80,8 @@ class Finder:
         self.world, self.maps, self.explainer = world, maps, explainer
 
     async def view(self, area: Area | None, level: int = FINEST) -> View:
-        listings, regions, maps = self.world.listed_in(area, level), [], []
+        listings, regions = self.world.listed_in(area, level), []
+        maps: list[Source] = []
         reaching = [each for each in self.maps if area is None or each.city_map.reaches(area)]
         if not (is_few := len(listings) <= _FEW_REGIONS):
             beside = {

@@ -25,7 +25,7 @@ _NODE = np.dtype(
 _ROUNDING_M = 0.5  # of a position in 32 bits
 _CHILDREN = 8  # a power of two
 
-Sight = tuple[float, float, float, float, float]
+Sight = tuple[float, float, float, float, float, float]
 
 
 class Forest(NamedTuple):
@@ -91,7 +91,10 @@ def _parents(children: Records, first: int) -> Records:
 
 @compiled(forceinline=True)
 def sight_of(plane: Floats, terms: Terms) -> Sight:
-    """The position and the area's centre in the plane, and how much farther a place may be in space."""
+    """The position and the area's centre in the plane, how far above or below a place may be, and how
+    far it is to the area's farthest edge.
+    """
+    x, y, z = terms.x - terms.area_x, terms.y - terms.area_y, terms.z - terms.area_z
     up = _along(plane, 6, terms.x, terms.y, terms.z)
     return (
         _along(plane, 0, terms.x, terms.y, terms.z),
@@ -99,6 +102,7 @@ def sight_of(plane: Floats, terms: Terms) -> Sight:
         _along(plane, 0, terms.area_x, terms.area_y, terms.area_z),
         _along(plane, 3, terms.area_x, terms.area_y, terms.area_z),
         max(up - plane[9], plane[10] - up),
+        math.sqrt(x * x + y * y + z * z) + terms.area_m,
     )
 
 
@@ -114,11 +118,13 @@ def _squared_gap(node: np.void, east: float, north: float) -> float:
     return float(across * across + along * along)
 
 
-@compiled(forceinline=True)
+@compiled(forceinline=True, fastmath={"nnan"})
 def gaps_m(node: np.void, sight: Sight) -> tuple[float, float]:
     """The least and the most, from the position to a place in the box."""
-    least_m = math.sqrt(_squared_gap(node, sight[0], sight[1]))
-    return least_m, least_m + node["east"] - node["west"] + node["north"] - node["south"] + sight[4]
+    across = max(node["east"] - sight[0], sight[0] - node["west"])
+    along = max(node["north"] - sight[1], sight[1] - node["south"])
+    most_m = math.sqrt(across * across + along * along + sight[4] * sight[4])
+    return math.sqrt(_squared_gap(node, sight[0], sight[1])), min(most_m, sight[5])
 
 
 @compiled(forceinline=True, error_model="numpy")
