@@ -18,7 +18,7 @@ from wellworn.mining.places.tree import FINEST, Places
 from wellworn.mining.queries import by_visitors
 from wellworn.tracking.fixes import E7
 
-_OSM_KINDS = "node/", "way/", "relation/"
+OSM_KINDS = "node/", "way/", "relation/"
 _KEPT_CARDS = 30_000
 _SAMPLED_ROWS, _SAME_NAMES = 500, 0.8
 _BY_MARK = {
@@ -93,7 +93,7 @@ class Cards(OrderedDict[int, Card]):
             group=self._details.kind(row).group,
             level=crowds.level.item(row) if crowds else FINEST,
             visitors=visitors,
-            is_mapped=not crowds or id.startswith(_OSM_KINDS) or not crowds.is_catalog.item(row),
+            is_mapped=not crowds or id.startswith(OSM_KINDS) or not crowds.is_catalog.item(row),
             hours=number,
             standing=standing or "Found on the map",
         )

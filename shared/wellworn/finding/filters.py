@@ -28,7 +28,7 @@ PLACE = np.dtype(
         ("radius_m", np.float32),  # within which one is at it
         ("category", np.int32),
         ("schedule", np.int32),
-        ("busy_hours", np.int32),  # a bit for each local hour in which people are there
+        ("busy_hours", np.int32),  # a bit for each local hour in which people are there, and `LOOSELY_KNOWN`
         ("shortest_visit_s", np.int16),
         ("level", np.int8),
         ("shown", np.int8),
@@ -36,6 +36,8 @@ PLACE = np.dtype(
 )
 Records = NDArray[np.void]
 NEVER, WHEN_ASKED_FOR, ALWAYS = range(3)  # is a place shown
+# A catalog's word for a place says little about its hours, and its crowd says that it is worth a try.
+LOOSELY_KNOWN = 1 << 24
 LEAST_WORTH = 2**-7
 NO_LIMIT_S = 1 << 40
 LONGEST_WALK_S = HOUR_S  # where one may ride instead
@@ -46,6 +48,7 @@ _ANY, _NOT_CLOSED, _AFTER_WALK_OR_RIDE = (
     Opening.AFTER_WALK_OR_RIDE.value,
 )
 _STEP_S, _LAST_STEP = HOUR_S // 2, 61
+_WAKING_HOURS = (1 << 23) - (1 << 7)  # from 07:00 to 23:00
 _LIKELY_CLOSED = 0.25  # of its score
 _EVERYWHERE = (-180.0, -90.0, 180.0, 90.0, 0.0, 0.0, 0.0, math.inf)
 
@@ -189,7 +192,10 @@ def by_hours(place: np.void, table: Ints, terms: Terms) -> tuple[float, int]:
             return 1.0, table[row, column + 1] - stay_s - terms.at
     if table[row, SOURCE] == OWN_HOURS:
         return 0.0, 0
-    if place["busy_hours"] >> (arrival + table[row, UTC_OFFSET]) // HOUR_S % 24 & 1:
+    hours = place["busy_hours"]
+    if hours & LOOSELY_KNOWN and terms.opening == _AFTER_WALK_OR_RIDE:
+        hours |= _WAKING_HOURS
+    if hours >> (arrival + table[row, UTC_OFFSET]) // HOUR_S % 24 & 1:
         return 1.0, way_s + HOUR_S
     return _LIKELY_CLOSED * (terms.opening == _NOT_CLOSED), NO_LIMIT_S
 

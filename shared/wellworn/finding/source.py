@@ -16,8 +16,8 @@ from wellworn.core.arrays import Floats, Ints
 from wellworn.core.columns import Texts
 from wellworn.core.giving_way import giving_way
 from wellworn.core.times import DAY_S, MINUTE_S
-from wellworn.finding.cards import Cards
-from wellworn.finding.filters import ALWAYS, LEAST_WORTH, NEVER, PLACE, WHEN_ASKED_FOR, Records
+from wellworn.finding.cards import OSM_KINDS, Cards
+from wellworn.finding.filters import ALWAYS, LEAST_WORTH, LOOSELY_KNOWN, NEVER, PLACE, WHEN_ASKED_FOR, Records
 from wellworn.finding.place_tree import PlaceTree, steps_open_in
 from wellworn.finding.search.fits import Lexicon
 from wellworn.finding.search.matches import Searched, searched
@@ -181,6 +181,9 @@ class Source:
                 places.level,
                 (places.busy_hours > 0) @ (1 << np.arange(24)),
             )
+            listed = np.flatnonzero(places.is_catalog & (places.visitors > 0)).tolist()
+            rows = [row for row in listed if not self.ids[row].startswith(OSM_KINDS)]
+            records["busy_hours"][rows] |= LOOSELY_KNOWN
         return records
 
     @cached_property

@@ -6,7 +6,7 @@ import pytest
 
 from tests.unit.finding.asking import Guide
 from tests.unit.recommending.city import MIDNIGHT, City
-from wellworn.core.times import DAY_S, HOUR_S
+from wellworn.core.times import DAY_S, HOUR_S, iso
 from wellworn.finding.asker import Asker
 from wellworn.finding.finder import Finder
 from wellworn.finding.lists import recommended
@@ -39,3 +39,13 @@ def test_going_back_offers_ones_own_office_and_early_cafe_at_about_their_time(mo
         return await recommended(finder, wanted, asker, 10, Horizon.NEXT_OR_BACK)
 
     assert {each.id for each in asyncio.run(listed())} == set(offered)
+
+
+@pytest.mark.parametrize(("hour", "as_next", "as_nearby"), [(20, "SCM", "S"), (3, "S", "S")])
+def test_only_at_night_do_guessed_hours_keep_a_catalogs_crowded_place_from_being_next(
+    model, hour, as_next, as_nearby
+):
+    guide, asked = Guide(model=model), {"visited": "A", "at": iso(MIDNIGHT + DAY_S + hour * HOUR_S)}
+    here = {"lat": model.atlas.places.lat[0], "lon": model.atlas.places.lon[0]}
+    assert set(guide.ids("next", **asked)) == set(as_next)
+    assert set(guide.ids("nearby", **asked, **here)) == set(as_nearby)
