@@ -220,16 +220,10 @@ def admitted(
 def weighed(
     places: Records, weights: Floats, table: Ints, values: TermValues, rows: Ints
 ) -> list[tuple[int, float, int, float]]:
-    """For admitted rows: each, what kind, distance and hours leave of its score, its longest way and gap."""
+    """For admitted rows: each, what kind, distance and hours leave of its score, its way and closeness."""
     terms, found = Terms(*values), []
     for row in rows:
         share, longest_s = by_hours(places[row], table, terms)
-        found.append(
-            (
-                row,
-                share * weights[places[row]["category"]] * closeness_of(places[row], terms),
-                longest_s,
-                gap_m(places[row], terms),
-            )
-        )
+        near = closeness_of(places[row], terms)
+        found.append((row, share * weights[places[row]["category"]] * near, longest_s, near))
     return found

@@ -17,7 +17,7 @@ class Found(msgspec.Struct, gc=False):
     row: int
     score: float = 0.0
     longest_way_s: int = NO_LIMIT_S  # after which it would be closed, or about to close
-    gap_m: float = 0.0  # from the position to its edge, as its score has it
+    closeness: float = 0.0  # what the straight line from the position has left of its score
     own_reason: str | None = None
     walk_s: int | None = None
     walk_estimated: bool | None = None

@@ -12,7 +12,6 @@ from wellworn.finding.filters import (
     TermValues,
     by_hours,
     closeness_of,
-    gap_m,
     is_wanted,
     most_by_hours,
     steps_open,
@@ -67,7 +66,7 @@ def best_in_tree(
     steps: Ints,
     limit: int,
 ) -> list[tuple[int, float, int, float]]:
-    """Rows, scores, longest ways and gaps, best first.
+    """Rows, scores, longest ways and closenesses, best first.
 
     Each category has a queue of its nodes, and waits in another by the best of those, its weight and variety.
     """
@@ -104,7 +103,7 @@ def best_in_tree(
                 if not score or is_behind(own, score, number) or is_behind(turns, score * weight, category):
                     push(own, score, number)
                     continue
-                found.append((first, rounded(score * weight), longest_s, gap_m(places[first], terms)))
+                found.append((first, rounded(score * weight), longest_s, closeness_of(places[first], terms)))
                 divisors[kin] += _MORE_OF_THE_SAME * (kin > 0)
                 break
         if own[0]:

@@ -66,8 +66,8 @@ def _by_walks(found: list[Found], picks: _Picks) -> list[Found]:
             if (walk_s := each.walk_s or 0) > each.longest_way_s:
                 continue
             score = each.score
-            if each.gap_m:
-                score *= closeness(walk_s * _STRAIGHT_M_PER_S, _HALVING_M) / closeness(each.gap_m, _HALVING_M)
+            if each.closeness < 1:
+                score *= closeness(walk_s * _STRAIGHT_M_PER_S, _HALVING_M) / each.closeness
             if picks and (each.source, each.row) in picks:
                 score *= _LIFT_OF_A_PICK
             each.score = score if score < highest else highest

@@ -6,7 +6,7 @@ import numpy as np
 
 from wellworn.core.arrays import Floats, Ints
 from wellworn.core.compiling import compiled
-from wellworn.finding.filters import Records, Terms, TermValues, by_hours, closeness_of, gap_m, is_wanted
+from wellworn.finding.filters import Records, Terms, TermValues, by_hours, closeness_of, is_wanted
 from wellworn.finding.forest import Forest, promise_of, sight_of
 from wellworn.finding.search.fits import Fits, Lexicon, best_fit_of, fit_of, fitting_words
 from wellworn.finding.waiting import append, is_behind, pop, push, rounded, settle
@@ -104,7 +104,7 @@ def best_matches(
                 push(queue, exact, number)
             elif value:
                 score = (_WHOLE_NAME if is_named else tier) + value / (1 + value)
-                found.append((row, score, longest_s, gap_m(place, terms)))
+                found.append((row, score, longest_s, closeness_of(place, terms)))
         fits_any = len(found) > 0
         for word in its_words:
             for at in range(0 if fits_any else lexicon.place_starts[word + 1] - lexicon.place_starts[word]):
