@@ -40,7 +40,7 @@ from wellworn_model.share_summaries import Summary, terms_of
 
 _ALLOWED_S = 600
 _ALLOWED_S_PER_STAY = 0.002  # over thirty times what a shared stay was measured to take
-_SHARES_AT_ONCE = 10  # Redis serves nobody else meanwhile
+_SHARES_AT_ONCE, _PARTS_AT_ONCE = 10, 8  # Redis serves nobody else meanwhile
 
 log = structlog.get_logger(__name__)
 
@@ -217,7 +217,9 @@ async def _shares_of(users: Sequence[str], shares: Shares) -> AsyncIterator[tupl
 async def _readable(models: Models, name: str) -> Atlas | None:
     """A damaged model costs its successor the place ids, and must not stop every build from then on."""
     try:
-        return unpack_atlas(await models.fetch(name)) if await models.holds(name) else None
+        if not await models.holds(name):
+            return None
+        return unpack_atlas(await models.fetch(name, parts_at_once=_PARTS_AT_ONCE))
     except (ValueError, KeyError):
         log.warning("cannot read the last model, so discovered places may get new ids")
         return None

@@ -164,8 +164,9 @@ class Models:
         """Of versions or pieces."""
         return all(await self._database.call_all([("EXISTS", keys.model_parts(name)) for name in names]))
 
-    async def fetch(self, name: int | str) -> memoryview:
-        return await fetch_parts(self._database, keys.model_parts(name), f"model {name}")
+    async def fetch(self, name: int | str, *, parts_at_once: int = 1) -> memoryview:
+        """More at once take less work, but hold up the other reads on this connection."""
+        return await fetch_parts(self._database, keys.model_parts(name), f"model {name}", parts_at_once)
 
     async def directory(self, name: str) -> Directory:
         async with self._fetching:

@@ -31,15 +31,18 @@ async def stage_parts(database: Database, key: str, packed: bytes | memoryview, 
         raise Unavailable("Redis dropped a value while it was being written")
 
 
-async def fetch_parts(database: Database, key: str, what: str) -> memoryview:
+async def fetch_parts(database: Database, key: str, what: str, at_once: int = 1) -> memoryview:
     count, part_bytes = await database.call_all([("HLEN", key), ("HSTRLEN", key, 0)])
     # A bytearray is filled with zeros in one go, and an array in huge pages that take milliseconds each.
     packed, end = memoryview(mmap.mmap(-1, count * part_bytes or 1, mmap.MAP_PRIVATE)), 0
-    for number in range(max(count, 1)):
-        if (part := await database.call("HGET", key, number)) is None:
-            raise Unavailable(f"{what} has been replaced")
-        packed[end : end + len(part)] = part
-        end += len(part)
-        if end % _BYTES_A_TURN < len(part):
+    numbers = range(max(count, 1))
+    for first in numbers[::at_once]:
+        began = end
+        for part in await database.call("HMGET", key, *numbers[first : first + at_once]):
+            if part is None:
+                raise Unavailable(f"{what} has been replaced")
+            packed[end : end + len(part)] = part
+            end += len(part)
+        if end // _BYTES_A_TURN > began // _BYTES_A_TURN:
             await asyncio.sleep(_PAUSE_S)
     return packed[:end]

@@ -13,7 +13,7 @@ from wellworn.recommending.weights import Horizon
 
 LARGE = 40  # candidates, from which the weights of large cities apply
 
-_AROUND = 120  # of the nearest places, and as many of the most visited
+AROUND = 120  # of the nearest places, and as many of the most visited
 _MOST_ALIKE = 300
 
 
@@ -26,7 +26,7 @@ def shortlist(
     neighbourhoods: Neighbourhoods, evidence: Evidence, geography: Geography, trail: Trail, horizon: Horizon
 ) -> Ints:
     """In ascending order. For later, it reaches into the other cities that the traveller lives between."""
-    places = neighbourhoods.around(trail.centre, _AROUND)
+    places = neighbourhoods.around(trail.centre, AROUND)
     if horizon is Horizon.LATER:
         alike = _most_alike(
             evidence.rows, trail.own_places, trail.likings, trail.centre, trail.bases, geography.position_m

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wellworn.core.arrays import Ints, Mask
+from wellworn.core.arrays import Floats, Ints, Mask
 from wellworn.core.compiling import kernel
 from wellworn.core.groups import run_starts, sorted_rows
 from wellworn.mining.atlas import Atlas
@@ -17,7 +17,7 @@ from wellworn.mining.rules import MiningRules
 from wellworn.recommending.blend.candidates import within_reach
 from wellworn.recommending.blend.evidence import Evidence, gather_evidence
 from wellworn.recommending.blend.habits import add_habits
-from wellworn.recommending.blend.signals import read_signals
+from wellworn.recommending.blend.signals import SIGNALS, read_signals
 from wellworn.recommending.counting import select
 from wellworn.recommending.geography import Geography
 from wellworn.recommending.neighbourhoods import Neighbourhoods, among
@@ -29,6 +29,7 @@ _MAX_CASES = 5_000  # for each horizon
 _MIN_ROWS = 250_000  # candidates over all cases; a larger instance may have one for each of its visits
 _MAX_STEPS_EACH = 12  # so that no one traveller sets the weights
 _CUTS = (0.25, 0.5, 0.75)  # shares of a traveller's places that are taken as known
+_EVERY_SIGNAL = np.ones(SIGNALS)
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,7 @@ def case_of(
     geography: Geography,
     neighbourhoods: Neighbourhoods,
     is_fair: Mask | bool = False,
+    needed: Floats = _EVERY_SIGNAL,
 ) -> Case | None:
     """The candidates are the places `around` that the evidence or the traveller knows, or that are fair."""
     horizon, traveller, trail, at, local_time, chosen = choice
@@ -157,7 +159,7 @@ def case_of(
     is_chosen = among(around, chosen)[wanted]
     if (count := np.count_nonzero(is_chosen)) in (0, len(wanted)):
         return None
-    signals = read_signals(evidence, geography, trail, local_time, around, wanted)
+    signals = read_signals(evidence, geography, trail, local_time, around, wanted, needed)
     if revisits:
         add_habits(signals, around[wanted], trail, at)
     # Somebody who goes on to one more place has only made a next step. A list is for those who see several.

@@ -14,7 +14,7 @@ from wellworn.mining.atlas import Atlas
 from wellworn.mining.inputs.visits import Elsewhere, Visits
 from wellworn.mining.places.tree import CITY
 from wellworn.mining.rules import MiningRules
-from wellworn.recommending.blend.candidates import LARGE, shortlist
+from wellworn.recommending.blend.candidates import AROUND, LARGE, shortlist
 from wellworn.recommending.blend.cases import Case, Choice, Pasts, case_of, next_steps, shuffled_spans
 from wellworn.recommending.blend.evidence import gather_evidence
 from wellworn.recommending.blend.signals import Signal
@@ -35,6 +35,7 @@ _TRENDS = slice(Signal.DISCOVERY, Signal.STEADY + 1)
 # A list shows only the best, so a case keeps the likeliest candidates and a sample of the rest.
 _LIKELIEST, _OF_EACH_BASELINE, _SAMPLED = 50, 10, 15
 _CONTENDERS = {each: np.array([LARGE_PRIORS[each], *BASELINES.values()], np.float32) for each in Horizon}
+_NEEDED = {each: weights.any(axis=0).astype(np.float64) for each, weights in _CONTENDERS.items()}
 
 
 def future_cases(
@@ -73,6 +74,10 @@ def future_cases(
             if horizon is not Horizon.LATER and len(found) >= _MAX_STEPS:
                 break
             for known, chosen in _choices(served, slice(first, end), since, horizon, steps_each):
+                if horizon is not Horizon.LATER and _is_out_of_sight(
+                    chosen.item(), served.place[known], neighbourhoods
+                ):
+                    continue
                 trail = trail_along(pasts.located(known), geography.position_m)
                 around = shortlist(neighbourhoods, evidence, geography, trail, horizon)
                 at = int(served.left[known.stop - 1])
@@ -84,7 +89,7 @@ def future_cases(
                     and horizon is not Horizon.LATER
                     and places.is_catalog[around] & among(around, neighbourhoods.beside(trail.last))
                 )
-                case = case_of(choice, around, evidence, geography, neighbourhoods, is_fair)
+                case = case_of(choice, around, evidence, geography, neighbourhoods, is_fair, _NEEDED[horizon])
                 if case and len(around) >= LARGE:
                     if served.arrived[since] < now:  # the trends are those of a later day
                         case.signals[:, _TRENDS] = 0
@@ -92,6 +97,14 @@ def future_cases(
         if len(later := cases[Horizon.LATER]) < _MIN_TRAVELLERS_FOR_STEPS:
             return {Horizon.LATER: later} if len(later) >= _MIN_TRAVELLERS else {}
     return cases
+
+
+def _is_out_of_sight(step: int, visited: Ints, neighbourhoods: Neighbourhoods) -> bool:
+    """Most new steps are on no shortlist, which this tells for far less than a trail costs."""
+    last = visited.item(-1)
+    return not any(
+        step in each for each in (neighbourhoods.around(last, AROUND), visited, neighbourhoods.beside(last))
+    )
 
 
 def _held_from(arrived: Ints, first: int, end: int, now: int) -> int:

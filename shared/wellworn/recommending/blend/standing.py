@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from wellworn.core.arrays import Floats, Ints
-from wellworn.core.groups import group_rows, medians, run_starts, sums
+from wellworn.core.groups import group_rows, medians, run_starts, sorted_rows, sums
 from wellworn.core.times import DAY_S
 from wellworn.geo import chord
 from wellworn.mining.inputs.visits import Visits
@@ -34,7 +34,7 @@ def standing_of(vectors: Floats, visitors: Ints, visits: Visits, enough: int) ->
         """From how many days it takes, going back, to gather enough people."""
         needed = np.full(size, _LONG_AGO_DAYS)
         rows = np.flatnonzero(run_starts(place)) + enough - 1
-        needed[place[rows]] = days[np.lexsort((days, place))][rows]
+        needed[place[rows]] = days[sorted_rows(place, days)][rows]
         return np.asarray(np.log((_LONG_AGO_DAYS + 2) / (np.minimum(needed, _LONG_AGO_DAYS) + 2)))
 
     def above_average(of_visitors: Floats, usual: int) -> Floats:

@@ -92,7 +92,8 @@ def em_round(
 ) -> tuple[Floats, Floats, float]:
     """Equations 2 to 4: the new P(z | h), the new P(l | z) before scaling, and the old log-likelihood."""
     record_totals, place_totals, chances = _explained(record, place, counts, by_record, by_place)
-    return record_totals, place_totals, float(counts @ np.log(chances))
+    logs = np.log(np.maximum(chances, 1e-37), dtype=np.float32)  # several times faster in single precision
+    return record_totals, place_totals, float(counts @ logs)
 
 
 @kernel
@@ -107,10 +108,14 @@ def _explained(
             chance += by_record[row, topic] * by_place[column, topic]
         chances[cell], scale = chance, counts[cell] / chance
         for topic in range(topics):
-            explained = by_record[row, topic] * by_place[column, topic] * scale
-            explained *= explained > 1e-100  # arithmetic on what is left of a dead topic is many times slower
-            record_totals[row, topic] += explained
-            place_totals[column, topic] += explained
+            record_totals[row, topic] += by_place[column, topic] * scale
+            place_totals[column, topic] += by_record[row, topic] * scale
+    for totals, factors in ((record_totals, by_record), (place_totals, by_place)):
+        for each in range(len(totals)):
+            for topic in range(topics):
+                total = totals[each, topic] * factors[each, topic]
+                # Arithmetic on what is left of a dead topic is many times slower.
+                totals[each, topic] = total if total > 1e-100 else 0.0
     for each in range(len(record_totals)):
         total = 1e-300
         for topic in range(topics):
