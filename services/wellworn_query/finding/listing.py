@@ -25,6 +25,7 @@ from wellworn_query.geojson import CollectionOf, Point
 
 MAX_OFFSET = 10_000
 
+_SHORT_WALK_M = 2_500.0  # a longer one costs more to find, and few would take it
 _VISITED = f"Up to {MAX_IDS:,} place ids, oldest first and with commas between, as the history"
 _UNKNOWN = "The ids in `visited` that name no place, and were left out. Absent if there are none"
 
@@ -109,7 +110,7 @@ async def page_of(
     shown, position = found[asked.offset : end], wanted.position
     context_of(request).finders.rehearsals.note_shown(shown)
     await next_step()
-    if position and finder.maps and add_walks(finder, position, shown):
+    if position and finder.maps and add_walks(finder, position, shown, _SHORT_WALK_M):
         await next_step()
     if asker.unknown:
         members["unknown_places"] = asker.unknown

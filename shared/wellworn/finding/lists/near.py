@@ -51,7 +51,8 @@ async def nearby(
         found = merged([saved_in(view, screen, tastes, count), *streams], count)
         await next_step(count > LONG_LIST)
         add_walks(finder, position, found)
-        await next_step(count > LONG_LIST)
+        if count > LONG_LIST:
+            await next_step(after_a_long_one=True)
         if len(listed := _by_walks(found, picks)) >= limit or len(found) < count:
             return tastes.explained(listed[:limit])
         count *= 2

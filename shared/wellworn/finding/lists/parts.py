@@ -4,7 +4,6 @@ from itertools import repeat
 from typing import Literal
 
 from wellworn.core.arrays import Ints
-from wellworn.core.steps import next_step
 from wellworn.finding.filters import NO_LIMIT_S
 from wellworn.finding.finder import Finder, View, source_of
 from wellworn.finding.found import Found
@@ -32,7 +31,6 @@ async def view_for(
     view = await finder.view(area)
     for source in view.sources:
         await source.prepare(index, screen.at if screen.opening else None)
-    await next_step()
     return view
 
 

@@ -1,5 +1,6 @@
 """How far and how long a walk is, and which way it goes. Off the network, it is estimated."""
 
+import math
 import threading
 from dataclasses import dataclass
 from functools import cached_property
@@ -70,10 +71,12 @@ class WalkingNetwork:
         metres, seconds, estimated = walks + walks.transpose(0, 2, 1)
         return Walks(metres, seconds, estimated > 0)
 
-    def walks_to(self, goals: Goals, rows: Ints, lat: float, lon: float, sources: int = 1) -> Ints:
+    def walks_to(
+        self, goals: Goals, rows: Ints, lat: float, lon: float, sources: int = 1, within_m: float = math.inf
+    ) -> Ints:
         """As `find_walks`."""
         scratch = _scratch.for_nodes(len(self.segments.points))
-        return find_walks(self._parts, scratch, *goals, rows, float(lat), float(lon), sources)
+        return find_walks(self._parts, scratch, *goals, rows, float(lat), float(lon), sources, within_m)
 
     def path(self, lat: float, lon: float, to_lat: float, to_lon: float) -> list[list[float]]:
         """Longitudes and latitudes, from door to door."""

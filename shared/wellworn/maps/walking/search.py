@@ -75,9 +75,13 @@ def _join(segments: Segments, doors: Doors, spot: np.void, degrees_north: float,
 
 
 @compiled(forceinline=True, error_model="numpy")
+def _chord_m(a: np.void, b: np.void) -> float:
+    return math.sqrt((a["x"] - b["x"]) ** 2 + (a["y"] - b["y"]) ** 2 + (a["z"] - b["z"]) ** 2)
+
+
+@compiled(forceinline=True, error_model="numpy")
 def _straight_m(a: np.void, b: np.void) -> float:
-    chord_m = math.sqrt((a["x"] - b["x"]) ** 2 + (a["y"] - b["y"]) ** 2 + (a["z"] - b["z"]) ** 2)
-    return 2 * EARTH_RADIUS_M * math.asin(min(chord_m / (2 * EARTH_RADIUS_M), 1.0))
+    return 2 * EARTH_RADIUS_M * math.asin(min(_chord_m(a, b) / (2 * EARTH_RADIUS_M), 1.0))
 
 
 @compiled(forceinline=True, error_model="numpy")
@@ -122,10 +126,12 @@ def find_walks(
     last_lat: float,
     last_lon: float,
     sources: int,
+    within_m: float,
 ) -> Ints:
     """The spots are those of the `rows` and one more. From each of the last few to all before it.
 
-    Gives metres, seconds, and whether they are estimated. Spots are joined once, and kept in `known`.
+    Gives metres, seconds, and whether they are estimated, as they are for spots that are not `within_m`
+    of the last. Spots are joined once, and kept in `known`.
     """
     segments, hierarchy, doors, labels = (
         Segments(*parts[0]),
@@ -139,6 +145,9 @@ def find_walks(
             _join(segments, doors, known[row], lat[row], lon[row])
         spots[number] = known[row]
     _join(segments, doors, spots[len(rows)], last_lat, last_lon)
+    for spot in spots[:-1]:
+        if _chord_m(spot, spots[-1]) > within_m:
+            spot["segment"], spot["first"], spot["last"] = OFF_NETWORK, NO_NODE, NO_NODE
     walks, places = np.zeros((3, sources, len(spots)), np.int64), _ends_of(spots)
     listed = count = widened(0)
     for source in range(sources):
