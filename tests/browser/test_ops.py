@@ -121,6 +121,7 @@ def test_an_empty_instance_is_led_to_its_first_model_and_then_told_what_waits(ph
 
         ana.send(tour(NOON, SPOTS))
         expect(page.locator("#waiting")).to_contain_text("New stays of 1 traveller are waiting")
+        expect(page.locator("#waiting")).to_contain_text("in about")  # once the builder has reported
         said = new.run("status").stdout
         assert re.search("waiting for the next build, which starts in about 1[345] min", said)
         assert "nothing to show" not in said
