@@ -72,8 +72,8 @@ def town_of(city_map: CityMap, *, seed: int = 1, crowd: Crowd = SIGHTSEERS) -> T
     favourites = spaced(np.r_[rng.permutation(obscure[is_food]), obscure[~is_food]], _FAVOURITES)
     famous += spaced(rows[: len(rows) // 5], _FAMOUS - len(famous))
     others = spaced(rng.permutation(rows), _OTHERS)
-    by_fame = np.linspace(*zip(crowd.know_famous, crowd.famous_pull, strict=True), len(famous))
-    draws = dict(zip(famous, by_fame.tolist(), strict=True))
+    most, least = np.transpose([crowd.know_famous, crowd.famous_pull])
+    draws = dict(zip(famous, np.linspace(most, least, len(famous)).tolist(), strict=True))
     draws |= dict.fromkeys(favourites, (crowd.know_favourites, crowd.favourite_pull))
     draws |= dict.fromkeys(others, (_KNOWN_OTHERWISE, 1.0))
     destinations = [
