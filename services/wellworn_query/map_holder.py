@@ -14,7 +14,6 @@ from wellworn.finding.source import Source
 from wellworn.geo import Area
 from wellworn.maps.city_map import CityMap, unpack_map
 from wellworn.maps.overlaps import replaces, superseded, with_earlier_ids
-from wellworn_query.finding.kept_features import keep_all
 from wellworn_query.refreshing import keep_refreshing
 
 log = structlog.get_logger(__name__)
@@ -106,7 +105,9 @@ class MapHolder:
             try:
                 held = at_hand.get(entry.version)
                 opened = entry.apply_to(held) if held else await self._maps.open(entry)
-                indexed = self.sources.get(entry.version) or await giving_way(partial(_prepared, opened))
+                indexed = self.sources.get(entry.version) or await giving_way(
+                    partial(Source.prepared, opened)
+                )
                 sources[entry.version] = indexed
                 maps.append(opened)
                 entries.append(entry)
@@ -119,13 +120,6 @@ class MapHolder:
         self.entries, self.maps, self._seen = entries, maps, frozenset(entry.version for entry in listed)
         self.sources = sources
         self.version = f"{sum(int(entry.version, 16) for entry in entries):x}" if entries else ""
-
-
-def _prepared(city_map: CityMap) -> Source:
-    source = Source.of_map(city_map.places)
-    keep_all(source)
-    source.prepare_all(city_map.walking)
-    return source
 
 
 def _unused(name: str, taken: set[str]) -> str:

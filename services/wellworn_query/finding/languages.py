@@ -2,13 +2,14 @@
 
 import re
 from functools import lru_cache
-from typing import Annotated, Protocol
+from typing import Annotated
 
 from fastapi import Request
 from msgspec import Meta
 
 from wellworn.adapters.web.headers import header
 from wellworn.errors import InvalidInput
+from wellworn.maps.details import Description
 
 Languages = tuple[str, ...]  # as OpenStreetMap writes them, the most wanted first
 Language = Annotated[
@@ -33,20 +34,11 @@ def languages_of(request: Request, lang: str | None) -> Languages:
     raise InvalidInput("lang: give the code of a language, such as en or pt-BR")
 
 
-class Named(Protocol):
-    @property
-    def name(self) -> str | None: ...
-
-    @property
-    def names(self) -> dict[str, str] | None: ...
-
-
-def name_in(place: Named, languages: Languages) -> str | None:
-    if names := place.names:
-        for language in languages:
-            if name := names.get(language):
-                return name
-    return place.name
+def name_in(description: Description, languages: Languages) -> str | None:
+    for language in languages:
+        if name := description.names.get(language):
+            return name
+    return description.name
 
 
 @lru_cache(1_000)

@@ -18,9 +18,8 @@ from wellworn.finding.wanted import Position, Wanted
 from wellworn.geo import Area, Circle
 from wellworn_query.dependencies import Limit, Where, context_of, link_to
 from wellworn_query.finding.askers import MAX_IDS, split_ids
-from wellworn_query.finding.kept_features import written_features
 from wellworn_query.finding.languages import Language, languages_of
-from wellworn_query.finding.place_features import credit_for, in_languages
+from wellworn_query.finding.place_features import credit_for, features_of, in_languages
 from wellworn_query.geojson import CollectionOf, Point
 
 MAX_OFFSET = 10_000
@@ -115,7 +114,7 @@ async def page_of(
     if asker.unknown:
         members["unknown_places"] = asker.unknown
     at = wanted.at if wanted.open_at is None else wanted.open_at
-    features = written_features(shown, languages_of(request, asked.lang), at, position, asker.tastes.saved)
+    features = features_of(shown, languages_of(request, asked.lang), at, position, asker.tastes.saved)
     if finder.maps:
         members |= credit_for(finder, shown)
     if len(found) > end and end <= MAX_OFFSET:

@@ -9,16 +9,13 @@ from typing import Annotated, Any, Literal
 from fastapi import Response
 from msgspec import Meta, Struct
 from msgspec.json import encode
-from msgspec.structs import astuple
 
 from wellworn.adapters.web.answers import Answer
-from wellworn.finding.cards import Card
 from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.found import Found
 from wellworn.finding.wanted import Position
 from wellworn.geo import EARTH_RADIUS_M, in_space
 from wellworn.maps.city_map import CREDIT
-from wellworn.maps.plain_hours import Hours
 from wellworn.maps.walking.network import DETOUR, WALKING_M_PER_S
 from wellworn.mining.places.tree import LEVEL_NAMES
 from wellworn.mining.queries import RankedSequence
@@ -31,12 +28,11 @@ _OVER_DIAMETER_M = _DIAMETER_M + 1e-6  # no chord is longer, however it was roun
 _WALK_S_PER_M = DETOUR / WALKING_M_PER_S
 _of_stop = attrgetter("id", "name", "coordinates")
 
-_Point = tuple[float, float, float]
 Scale = Literal["world", "city", "district", "place"]
 Group = Literal["sights", "food", "nightlife", "outdoors", "shopping", "transport", "lodging", "other"]
 
 
-class Facts(Struct, gc=False):
+class Place(Struct, gc=False):
     name: str | None
     category: str | None
     group: Group
@@ -48,9 +44,6 @@ class Facts(Struct, gc=False):
     image: str | None
     opening_hours: Annotated[str | None, Meta(description="In OpenStreetMap's syntax")]
     time_zone: str
-
-
-class Place(Facts):
     open: Annotated[bool | None, Meta(description="At the time asked about. Null if its hours are unknown")]
     open_until: Annotated[Time | None, Meta(description="Local. Null if it does not close within a week")]
     opens_at: Annotated[Time | None, Meta(description="Local, while it is closed")]
@@ -81,47 +74,44 @@ def features_of(
     position: Position | None = None,
     saved: Container[str] = (),
 ) -> list[PlaceFeature]:
+    """A walk that was not looked up on a map is estimated."""
     features: list[PlaceFeature] = []
-    here_m = position and in_space(*position)
+    here_m, distance_m = position and in_space(*position), None
     for each in found:
-        hours = each.source.cards.hours[(card := each.card).hours]
-        status, reason = hours.status_at(at), each.own_reason or card.standing
-        opening, way = (
-            (status.is_open, status.open_until, status.opens_at),
-            way_to(each, card.point_m, here_m),
+        cards, walk_s, is_estimated = each.source.cards, each.walk_s, each.walk_estimated
+        card = cards[each.row]
+        hours = cards.hours[card.hours]
+        if not (status := hours.latest).since <= at < status.until:
+            status = hours.status_at(at)
+        if here_m:
+            apart_m = _DIAMETER_M * asin(dist(here_m, card.point_m) / _OVER_DIAMETER_M)
+            distance_m = floor(apart_m + 0.5)
+            if walk_s is None:
+                walk_s, is_estimated = ceil(apart_m * _WALK_S_PER_M), True
+        properties = Place(
+            name_in(card, languages) if card.names else card.name,
+            card.category,
+            card.group,  # type: ignore[arg-type]
+            card.level,
+            LEVEL_NAMES[card.level],  # type: ignore[arg-type]
+            card.radius_m,
+            card.visitors,
+            card.website,
+            card.image,
+            card.opening_hours,
+            hours.zone,
+            status.is_open,
+            status.open_until,
+            status.opens_at,
+            each.score,
+            each.own_reason or card.standing,
+            distance_m,
+            walk_s,
+            is_estimated,
+            card.id in saved,
         )
-        rest = *opening, each.score, reason, *way, card.id in saved
-        properties = Place(*astuple(facts_of(card, hours, languages)) + rest)
         features.append(FeatureOf(card.id, Point(card.coordinates), properties))
     return features
-
-
-def facts_of(card: Card, hours: Hours, languages: Languages) -> Facts:
-    return Facts(
-        name_in(card, languages),
-        card.category,
-        card.group,  # type: ignore[arg-type]
-        card.level,
-        LEVEL_NAMES[card.level],  # type: ignore[arg-type]
-        card.radius_m,
-        card.visitors,
-        card.website,
-        card.image,
-        card.opening_hours,
-        hours.zone,
-    )
-
-
-def way_to(
-    found: Found, point_m: _Point, here_m: _Point | None
-) -> tuple[int | None, int | None, bool | None]:
-    """The distance, the walk, and whether that is estimated, as it is unless it was looked up on a map."""
-    if not here_m:
-        return None, found.walk_s, found.walk_estimated
-    apart_m = _DIAMETER_M * asin(dist(here_m, point_m) / _OVER_DIAMETER_M)
-    if found.walk_s is None:
-        return floor(apart_m + 0.5), ceil(apart_m * _WALK_S_PER_M), True
-    return floor(apart_m + 0.5), found.walk_s, found.walk_estimated
 
 
 def sequences_of(

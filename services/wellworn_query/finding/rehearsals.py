@@ -18,7 +18,7 @@ from wellworn.errors import InvalidInput
 from wellworn.finding.asker import Asker
 from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.found import Found
-from wellworn_query.finding.kept_features import written_features
+from wellworn_query.finding.place_features import features_of
 from wellworn_query.timelines import Timelines
 
 _KEPT_CALLERS, _KEPT_LISTS = 500, 500
@@ -90,5 +90,5 @@ class Rehearsals:
                 yield
         for start in range(0, len(ids), _PLACES_A_STEP):
             found = await finder.find_all(ids[start : start + _PLACES_A_STEP])
-            written_features(found, (), int(time.time()), None, ())
+            features_of(found, (), int(time.time()))
             yield

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
 
+import msgspec
 import numpy as np
 from msgspec.structs import astuple
 
@@ -36,7 +37,7 @@ _BY_MARKS = [
 ]
 
 
-class Card(Description, frozen=True, kw_only=True):
+class Card(Description, frozen=True, array_like=True, kw_only=True):
     id: str
     coordinates: tuple[float, float]  # as GeoJSON has them
     point_m: tuple[float, float, float]
@@ -47,6 +48,9 @@ class Card(Description, frozen=True, kw_only=True):
     is_mapped: bool  # or named after what is, so that it needs OpenStreetMap's credit
     hours: int  # in `Cards.hours`
     standing: str  # the reason that holds for anybody. Without visitors, it never speaks of a crowd.
+
+
+_unpacked = msgspec.msgpack.Decoder(Card).decode
 
 
 class Cards(OrderedDict[int, Card]):
@@ -66,14 +70,21 @@ class Cards(OrderedDict[int, Card]):
         self.hours: dict[int, Hours] = {}
         self._numbers: dict[tuple[str | None, Locality], int] = {}
         self._next_number = count()  # unlike a length, it is safe beside the planner's thread
+        self._packed: list[bytes] = []
 
     def __missing__(self, row: int) -> Card:
+        if self._packed:
+            return _unpacked(self._packed[row])
         if len(self) >= _KEPT_CARDS:
             self.popitem(last=False)  # to free them all at once would hold up every request
-        card = self[row] = self.made(row)
+        card = self[row] = self._made(row)
         return card
 
-    def made(self, row: int) -> Card:
+    def pack_all(self) -> None:
+        """For a map, most of whose places are shown too seldom to be kept. It makes each far quicker."""
+        self._packed = list(map(msgspec.msgpack.Encoder().encode, map(self._made, range(len(self._details)))))
+
+    def _made(self, row: int) -> Card:
         id, description, crowds = self._ids[row], self._details[row], self._crowds
         lat, lon = self._lat.item(row), self._lon.item(row)
         if description.names and description.name and self._local_language:

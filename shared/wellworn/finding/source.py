@@ -23,7 +23,7 @@ from wellworn.finding.search.fits import Lexicon
 from wellworn.finding.search.matches import Searched, searched
 from wellworn.finding.timetable import Timetable
 from wellworn.geo import EARTH_RADIUS_M, unit_vectors
-from wellworn.maps.city_map import MappedPlaces
+from wellworn.maps.city_map import CityMap, MappedPlaces
 from wellworn.maps.details import Details, Mark
 from wellworn.maps.kinds import KINDS, Kind
 from wellworn.maps.search import words_of
@@ -88,6 +88,16 @@ class Source:
         radius_m = np.sqrt(places.area_m2 / math.pi).round().astype(np.float64)
         return cls(places.ids, places.id_index, places.details, places.lat, places.lon, radius_m)
 
+    @classmethod
+    def prepared(cls, city_map: CityMap) -> Self:
+        """With all that its first requests would else wait for. That takes seconds for a large map."""
+        source, network = cls.of_map(city_map.places), city_map.walking
+        source.cards.pack_all()
+        network.walks_to(source.goals_on(network), np.arange(len(source.lat)), 0, 0)
+        source.day(int(time.time()))
+        source.search  # noqa: B018
+        return source
+
     def rows_of(self, ids: Collection[str]) -> Ints:
         """In ascending order, without those that it lacks."""
         rows = np.unique(self.id_index.rows_of(np.array([name_key(id) for id in ids], np.uint64)))
@@ -139,12 +149,6 @@ class Source:
         if at is not None and self.has_hours and at // DAY_S not in self._days:
             async with self._preparing:
                 await giving_way(partial(self.day, at))
-
-    def prepare_all(self, network: WalkingNetwork) -> None:
-        """All that a map's first requests would else wait for."""
-        network.walks_to(self.goals_on(network), np.arange(len(self.lat)), 0, 0)
-        self.day(int(time.time()))
-        self.search  # noqa: B018
 
     def withhold(self, rows: Ints) -> None:
         """These are in no list, and all others are again."""

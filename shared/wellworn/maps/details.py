@@ -89,7 +89,7 @@ class Details:
             prominence=prominence,
             marks=np.array([row.marks for row in rows], np.uint8),
             recommended=np.array([row.recommended for row in rows], np.bool_),
-            search=SearchIndex.of(map(_named, rows), prominence),
+            search=SearchIndex.of(map(_named, rows)),
         )
 
     def __len__(self) -> int:

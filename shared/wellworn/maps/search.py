@@ -14,7 +14,6 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from wellworn.core.arrays import Floats
 from wellworn.maps.kinds import KINDS
 
 Letters = NDArray[np.uint16]
@@ -67,15 +66,14 @@ class SearchIndex(NamedTuple):
     word_at: Numbers  # for each letter of the text
     suffixes: Numbers  # positions in the text, sorted by their first few letters
     place_starts: Numbers  # for each word, where its places begin in `places`
-    places: Numbers  # of each word, the most prominent first
-    highest: NDArray[np.float32]  # for each word, the prominence of the first of those
+    places: Numbers  # word after word
     word_starts: Numbers  # for each place, where its words begin in `words`
     words: Numbers  # twice the word's number, plus 1 if it names the place's kind
     name_keys: NDArray[np.uint32]  # of whole names, ascending
     name_places: Numbers
 
     @classmethod
-    def of(cls, rows: Iterable[Named], prominence: Floats) -> Self:
+    def of(cls, rows: Iterable[Named]) -> Self:
         numbers: dict[str, int] = {}
         words: list[int] = []
         starts, keys, keyed = [0], [], []
@@ -94,19 +92,14 @@ class SearchIndex(NamedTuple):
         in_order, entries = sorted(numbers), np.array(words, np.int32)
         text = _letters(" ".join(["", *in_order, " " * SORTED_LETTERS]))
         word = np.argsort([numbers[each] for each in in_order]).astype(np.int32)[entries >> 1]
-        place, highest = (
-            np.repeat(np.arange(len(starts) - 1), np.diff(starts)),
-            np.zeros(len(numbers), np.float32),
-        )
-        np.maximum.at(highest, word, prominence[place].astype(np.float32))
-        by_word, by_key = np.lexsort((-prominence[place], word)), np.argsort(keys, kind="stable")
+        place = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        by_word, by_key = np.argsort(word, kind="stable"), np.argsort(keys, kind="stable")
         return cls(
             text=text,
             word_at=np.cumsum(text == SPACE, dtype=np.int32) - 1,
             suffixes=_sorted_suffixes(text),
             place_starts=word[by_word].searchsorted(np.arange(len(numbers) + 1)).astype(np.int32),
             places=place[by_word].astype(np.int32),
-            highest=highest,
             word_starts=np.array(starts, np.int32),
             words=word << 1 | entries & 1,
             name_keys=np.array(keys, np.uint32)[by_key],
