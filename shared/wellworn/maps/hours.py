@@ -52,8 +52,10 @@ def open_spans(hours: str | None, locality: Locality, day: date) -> tuple[Span, 
         # The library takes a bare comment, such as "by appointment", for open around the clock.
         if state == State.UNKNOWN or (state == State.OPEN and comment and opens == start):
             return None
-        if state == State.OPEN:
-            spans.append((int(opens.timestamp()), int(closes.timestamp())))
+        # When the clocks go back, it closes the first time that they show the hour.
+        closes_s = int((closes if closes.date() != day else closes.replace(fold=0)).timestamp())
+        if state == State.OPEN and (opens_s := int(opens.timestamp())) < closes_s:
+            spans.append((opens_s, closes_s))
     return tuple(spans)
 
 

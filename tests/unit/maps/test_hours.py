@@ -94,3 +94,9 @@ def test_the_day_on_which_clocks_go_forward_is_an_hour_shorter():
 @pytest.mark.parametrize("time", [-(10**12), 10**12])
 def test_a_time_outside_the_calendar_is_no_error(time):
     assert not is_open("09:00-10:00", MONACO, time)
+
+
+def test_a_place_closes_the_first_time_that_a_repeated_hour_comes():
+    first_two = int(datetime.fromisoformat("2027-10-31T02:00+02:00").timestamp())
+    monaco = locality_at(lat=43.74, lon=7.43)
+    assert [is_open("09:00-02:00", monaco, first_two + later_s) for later_s in (-60, 60)] == [True, False]
