@@ -7,7 +7,7 @@ import pytest
 
 from tests.integration.regions.site import counts_in
 from tests.integration.regions.test_building import SPOTS, TOWNS, ids_by_spot, townspeople
-from tests.unit.mining.town import around, atlas_of, position
+from tests.unit.mining.town import around, atlas_of, number_people_from, position
 from wellworn.adapters.redis import keys
 from wellworn.adapters.redis.shares import Shares
 from wellworn.adapters.redis.store import RedisStore
@@ -26,6 +26,7 @@ SHORT_LIMIT_S = 0.05
 @pytest.fixture
 async def people(site):
     """Six in each of three towns. The first town has a seventh, and then fails to build."""
+    number_people_from(0)  # which sets their days, all before any deletion
     people = townspeople()
     people[0] = replace(people[0], name="Perpetua", listed=True)
     await site.put(*people)
