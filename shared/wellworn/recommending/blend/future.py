@@ -35,7 +35,7 @@ _TRENDS = slice(Signal.DISCOVERY, Signal.STEADY + 1)
 # A list shows only the best, so a case keeps the likeliest candidates and a sample of the rest.
 _LIKELIEST, _OF_EACH_BASELINE, _SAMPLED = 50, 10, 15
 _CONTENDERS = {each: np.array([LARGE_PRIORS[each], *BASELINES.values()], np.float32) for each in Horizon}
-_NEEDED = {each: weights.any(axis=0).astype(np.float64) for each, weights in _CONTENDERS.items()}
+_NEEDED = {each: np.asarray(weights.any(axis=0), np.float64) for each, weights in _CONTENDERS.items()}
 
 
 def future_cases(
