@@ -79,6 +79,8 @@ USES = [
     ("searched", {"historic": "castle", "tourism": "attraction", "wikidata": "Q1", "access": "private"}),
     ("label", {"office": "company", "historic": "building", "wikidata": "Q1"}),
     ("label", {"building": "apartments", "historic": "yes", "heritage": "2"}),
+    ("searched", {"historic": "castle", "access": "private"}),
+    ("label", {"historic": "manor", "access": "private"}),
     ("label", {"amenity": "restaurant", "access": "private"}),
     ("label", {"amenity": "kindergarten"}),
     ("label", {"tourism": "attraction", "attraction": "animal"}),

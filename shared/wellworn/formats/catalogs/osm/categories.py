@@ -132,7 +132,8 @@ def sort_of(tags: Tags) -> Sort | None:
     if tags.get("access") in ("private", "no") or tags.get("garden:type") in ("residential", "private"):
         if category in ("garden", "swimming pool"):
             return None
-        return Sort(category, Use.SEARCHED if is_famous else Use.LABEL)
+        is_landmark = kind_of(category).appeal == 1  # such as a castle, which people go to see from outside
+        return Sort(category, Use.SEARCHED if is_famous or is_landmark else Use.LABEL)
     if category not in KINDS and key != "shop":
         if not is_attraction or key == "place":
             return Sort(category, Use.LABEL)
