@@ -22,7 +22,7 @@ from wellworn_query.finding.place_features import features_of
 from wellworn_query.timelines import Timelines
 
 _KEPT_CALLERS, _KEPT_LISTS = 500, 500
-_A_LIST_EVERY_S = 0.005
+_A_QUESTION_EVERY_S, _A_LIST_EVERY_S = 2, 0.02
 _RECENT_S = 20
 _LONGEST_S = 6  # a deletion waits for the swap
 _PLACES_A_STEP = 4
@@ -47,8 +47,11 @@ class Rehearsals:
         self._lists = deque[tuple[float, list[str]]](maxlen=_KEPT_LISTS)
 
     def note(self, question: Question) -> None:
-        self._questions[question.account.id] = time.monotonic(), question
-        self._questions.move_to_end(question.account.id)
+        user, now = question.account.id, time.monotonic()
+        if (last := self._questions.get(user)) and now - last[0] < _A_QUESTION_EVERY_S:
+            return
+        self._questions[user] = now, question
+        self._questions.move_to_end(user)
         if len(self._questions) > _KEPT_CALLERS:
             self._questions.popitem(last=False)
 

@@ -3,7 +3,8 @@
 A whole request runs more code than the processor's caches hold, and one step does not.
 """
 
-from asyncio import sleep
+from collections.abc import Generator
+from types import coroutine
 
 _FEWEST_WORTH_IT = 6
 
@@ -15,7 +16,8 @@ class Requests:
 requests = Requests()
 
 
-async def next_step(after_a_long_one: bool = False) -> None:
+@coroutine
+def next_step(after_a_long_one: bool = False) -> Generator[None, None, None]:
     """After a long one it pauses even for a request that has only just come."""
     if after_a_long_one or requests.under_way >= _FEWEST_WORTH_IT:
-        await sleep(0)
+        yield  # as `asyncio.sleep(0)` does, at half the cost

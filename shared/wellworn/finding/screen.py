@@ -2,6 +2,8 @@
 
 import math
 import sys
+from functools import partial
+from itertools import starmap
 
 import numpy as np
 
@@ -67,7 +69,7 @@ class Screen:
     def weigh(self, source: Source, rows: Ints) -> list[Found]:
         """Admitted rows, with the share of their scores that they keep."""
         records, weights, _, table, terms = self._arguments(source)
-        return [Found(source, *each) for each in weighed(records, weights, table, terms, rows)]
+        return list(starmap(partial(Found, source), weighed(records, weights, table, terms, rows)))
 
     def best(self, source: Source, limit: int) -> list[Found]:
         """By their worth, with variety."""
@@ -75,15 +77,13 @@ class Screen:
             return []
         steps = source.day(self.at).steps if self.opening and source.has_hours else _NO_ROWS
         best = best_in_tree(*self._arguments(source), *source.tree, steps, limit)
-        return [Found(source, *each) for each in best]
+        return list(starmap(partial(Found, source), best))
 
     def matches(self, source: Source, query: Query, limit: int) -> list[Found]:
         if source.is_empty:
             return []
-        return [
-            Found(source, *each)
-            for each in best_matches(*self._arguments(source), *source.search, *query, limit)
-        ]
+        best = best_matches(*self._arguments(source), *source.search, *query, limit)
+        return list(starmap(partial(Found, source), best))
 
     def _arguments(self, source: Source) -> _Arguments:
         """That the compiled functions all begin with."""
