@@ -36,6 +36,7 @@ from wellworn.regions.building.shares import CatalogPositions, Share, make_share
 from wellworn.regions.directory import Directory
 from wellworn.regions.manifest import WITHHELD, Listing, Manifest, Totals
 from wellworn.tracking.stays import no_stays
+from wellworn_model.last_models import listings_of
 from wellworn_model.share_summaries import Summary, terms_of
 
 _ALLOWED_S = 600
@@ -64,7 +65,6 @@ class SharesOrder(Order):
 @dataclass(frozen=True, kw_only=True)
 class RegionOrder(Order):
     plan: RegionPlan
-    previous: list[str]  # the names of the models that held its cells
     maps: list[MapEntry]
 
 
@@ -156,7 +156,10 @@ def _shares_from(
 async def build_region(order: RegionOrder, database: Database) -> Listing:
     models, plan = Models(database), order.plan
     shares = [share async for share in _shares_of(plan.users, Shares(database))]
-    previous = [atlas for name in order.previous if (atlas := await _readable(models, name))]
+    # Looked up only now, as they may have been withheld, under new names, while this job waited.
+    published = await listings_of(models, (await models.state()).version)
+    names = [each.name for each in published if each.overlaps(plan.cells)]
+    previous = [atlas for name in names if (atlas := await _readable(models, name))]
     maps = [await Maps(database).open(entry) for entry in order.maps]
     model, part = region_step.build_region(plan, shares, previous, maps, order.rules, int(time.time()))
     packed = pack_model(model)

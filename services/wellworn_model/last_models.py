@@ -27,28 +27,38 @@ class Selection(NamedTuple):
         return sha256(repr(([each.name for each in self.served], len(self.withheld))).encode()).hexdigest()
 
 
+async def listings_of(models: Models, version: int) -> Sequence[Listing]:
+    """A whole model, as format 1 has, is one region without cells."""
+    if not await models.holds(version):
+        return []
+    if not await models.directory_of(version):
+        return [Listing(str(version))]
+    try:
+        manifest = unpack_as(Manifest, await models.fetch(version), "the published model")
+        return [*manifest.regions, *manifest.withheld]
+    except (ValueError, KeyError):
+        log.warning("cannot read the last model, so discovered places may get new ids")
+        return []
+
+
 class LastModels:
     def __init__(self, models: Models, summaries: ShareSummaries, patience_s: float) -> None:
         """One that may show withdrawn data is served only for `patience_s` after the withdrawal."""
         self._models, self._summaries, self._patience_s = models, summaries, patience_s
 
-    async def of(self, version: int) -> Sequence[Listing]:
-        """A whole model, as format 1 has, is one region without cells."""
-        if not await self._models.holds(version):
-            return []
-        if not await self._models.directory_of(version):
-            return [Listing(str(version))]
-        try:
-            manifest = unpack_as(Manifest, await self._models.fetch(version), "the published model")
-            return [*manifest.regions, *manifest.withheld]
-        except (ValueError, KeyError):
-            log.warning("cannot read the last model, so discovered places may get new ids")
-            return []
-
     async def select(
-        self, state: ModelState, plans: list[RegionPlan], ready: dict[str, Listing], before: Sequence[Listing]
+        self,
+        state: ModelState,
+        plans: list[RegionPlan],
+        ready: dict[str, Listing],
+        before: Sequence[Listing],
+        *,
+        running_since: float,
     ) -> Selection | None:
-        """None if nothing can be published until more is ready. `ready` goes by the plans' `inputs`."""
+        """None if nothing can be published until more is ready. `ready` goes by the plans' `inputs`.
+
+        Regions that are still being built get the whole patience. `running_since` is 0 if there are none.
+        """
         regions = _in_service(plans, ready, before)
         # A model of format 1 cannot be served in part, and a withheld one not at all.
         may_be_part = state.version != state.withheld if state.version else bool(regions)
@@ -56,7 +66,7 @@ class LastModels:
             return None
         kept = [each for each in regions if each.inputs not in ready and not each.is_withheld]
         stale = {each.name for each in kept if await self._may_show_withdrawn(each, state)}
-        is_overdue = time.time() > state.owed_since + self._patience_s
+        is_overdue = time.time() > max(state.owed_since, running_since) + self._patience_s
         served, withheld = list[Listing](), list[Listing]()
         for each in regions:
             (withheld if each.is_withheld or (is_overdue and each.name in stale) else served).append(each)

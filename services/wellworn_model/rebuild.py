@@ -30,7 +30,7 @@ from wellworn.regions.building.plan import RegionPlan, plan_regions
 from wellworn.regions.building.shares import FOOTPRINT, CatalogPositions
 from wellworn.regions.manifest import Listing
 from wellworn_model import jobs
-from wellworn_model.last_models import LastModels, Selection
+from wellworn_model.last_models import LastModels, Selection, listings_of
 from wellworn_model.share_summaries import ShareSummaries, accounts_with_stays
 
 _STAYS_A_JOB, _USERS_A_JOB = 50_000, 500
@@ -161,7 +161,7 @@ class Rebuild:
     async def _build(
         self, state: ModelState, plans: list[RegionPlan], maps: list[MapEntry], began: float
     ) -> Outcome:
-        before = await self._last_models.of(state.version)
+        before = await listings_of(self._models, state.version)
         usable = {
             each.inputs: each
             for each in before
@@ -169,9 +169,7 @@ class Rebuild:
         }
         ready = {plan.inputs: usable[plan.inputs] for plan in plans if plan.inputs in usable}
         running = {
-            asyncio.create_task(self._region(plan, before, maps))
-            for plan in plans
-            if plan.inputs not in ready
+            asyncio.create_task(self._region(plan, maps)) for plan in plans if plan.inputs not in ready
         }
         failures, built, inputs, withheld = [], 0, state.inputs, 0
         is_asked_for = state.requested > state.answered
@@ -191,9 +189,13 @@ class Rebuild:
                         failures.append(error)
                 if running:
                     await self._models.keep_staged([name for each in ready.values() for name in each.pieces])
-                if selection := await self._last_models.select(state, plans, ready, before):
+                since = began if running else 0
+                if selection := await self._last_models.select(
+                    state, plans, ready, before, running_since=since
+                ):
                     if selection.fingerprint != inputs or (is_asked_for and len(ready) == len(plans)):
                         await self._publish(selection, began)
+                        before = await listings_of(self._models, self._version)  # the replaced ones expire
                     inputs, withheld = selection.fingerprint, len(selection.withheld)
                     if selection.is_settled:
                         await self._models.settle(state.nudges, counted_at=began)
@@ -204,12 +206,11 @@ class Rebuild:
             for task in running:
                 task.cancel()
 
-    async def _region(self, plan: RegionPlan, before: Sequence[Listing], maps: list[MapEntry]) -> Listing:
+    async def _region(self, plan: RegionPlan, maps: list[MapEntry]) -> Listing:
         order = jobs.RegionOrder(
             **self._common,
             stays=plan.shared_stays,
             plan=plan,
-            previous=[each.name for each in before if each.overlaps(plan.cells)],
             maps=[entry for entry in maps if entry.version in plan.maps],
         )
         return await self._in_turn(jobs.build_region, order)

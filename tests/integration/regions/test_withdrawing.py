@@ -1,6 +1,7 @@
 """A last model outlasts any failure, but not with what was withdrawn from it."""
 
 import asyncio
+import time
 from dataclasses import replace
 
 import pytest
@@ -17,7 +18,7 @@ from wellworn.recording.events import Amendment, Departure, Erasure
 from wellworn.recording.recorder import Recorder
 from wellworn.regions.manifest import WITHHELD
 from wellworn.settings import Settings
-from wellworn_model import jobs
+from wellworn_model import jobs, rebuild
 from wellworn_query.model_holder import ModelHolder
 
 SHORT_LIMIT_S = 0.05
@@ -81,6 +82,52 @@ async def test_a_failing_region_with_withdrawn_data_leaves_service_and_returns_w
     site.fails = lambda _: False
     assert not (await site.build(admits=False)).regions_withheld
     assert (await visitors(site), await ids_by_spot(site, SPOTS)) == ([6, 6, 6], ids)
+
+
+def delay_regions(site, monkeypatch, wait):
+    """None fails any more, but each begins only after `wait`. The others are published meanwhile."""
+    site.fails, build_region = lambda _: False, site.rebuild._region
+
+    async def later(*arguments):
+        await wait()
+        return await build_region(*arguments)
+
+    monkeypatch.setattr(rebuild, "_PUBLISH_EVERY_S", 0.02)
+    monkeypatch.setattr(site.rebuild, "_region", later)
+
+
+async def test_a_region_that_is_merely_being_built_stays_in_service_after_a_long_rest(
+    site, people, monkeypatch
+):
+    seen = []
+
+    async def watch():
+        for _ in range(10):
+            await asyncio.sleep(0.02)
+            await site.holder.refresh()
+            seen.append((await visitors(site))[0])
+
+    await record(site, Departure(user=people[0].id, at=2e9))
+    await site.database.call("HSET", keys.MODEL_STATE, "owed_since", time.time() - 601)
+    delay_regions(site, monkeypatch, watch)
+    await site.build(admits=False)
+    assert set(seen) == {6}
+
+
+async def test_a_region_that_is_withheld_while_its_job_waits_keeps_its_ids(site, people, monkeypatch):
+    async def until_withheld_and_dropped():
+        while (await visitors(site))[0]:
+            await asyncio.sleep(0.02)
+            await site.holder.refresh()
+        await site.models.drop_before(site.holder.version)
+        await asyncio.sleep(0.1)  # for some more rounds of publishing
+
+    ids = await ids_by_spot(site, SPOTS)
+    await record(site, Departure(user=people[0].id, at=2e9))
+    site.restart(patience_s=0)
+    delay_regions(site, monkeypatch, until_withheld_and_dropped)
+    assert not (await asyncio.wait_for(site.build(admits=False), 60)).failures
+    assert await ids_by_spot(site, SPOTS) == ids
 
 
 async def test_a_failing_region_outlasts_deletions_elsewhere_but_not_a_hidden_place(site, people):
