@@ -76,6 +76,8 @@ class Finders:
             (self._finder, self._maps_version), self._next = self._next, None
         else:
             self._finder, self._maps_version = await self._finder_of(world, maps, explainer), version
+        for each in self._finder.maps:
+            each.take_effect()
 
     def _city_maps(self) -> _Maps:
         return list(zip(self._maps.maps, self._maps.sources.values(), strict=True))

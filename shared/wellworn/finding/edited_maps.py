@@ -16,7 +16,7 @@ from wellworn.mining.places.hiding import ground_of, hidden_in
 def with_edits(
     city_map: CityMap, source: Source, edits: Sequence[PlaceEdit], atlases: Sequence[Atlas]
 ) -> MapSources:
-    """`source` is the map's own, and is changed. The atlases are those of the regions on the map."""
+    """`source` is the map's own. The atlases are those of the regions on the map."""
     places = city_map.places
     grounds = {edit.id: ground_of(edit, None) for edit in edits if edit.hidden}
     for atlas in atlases:
@@ -30,11 +30,11 @@ def with_edits(
         if edit.describes and (row := max(map(places.row_of, ids))) >= 0 and not is_withheld[row]:
             renamed[row] = edit
     is_withheld[list(renamed)] = True
-    source.withhold(np.flatnonzero(is_withheld))
+    withheld = np.flatnonzero(is_withheld)
     if not renamed:
-        return MapSources(city_map, (source,))
+        return MapSources(city_map, (source,), withheld)
     things = [_renamed(places, row, renamed[row]) for row in sorted(renamed)]
-    return MapSources(city_map, (source, Source.of_map(MappedPlaces.of(things))))
+    return MapSources(city_map, (source, Source.of_map(MappedPlaces.of(things))), withheld)
 
 
 def _renamed(places: MappedPlaces, row: int, edit: PlaceEdit) -> Thing:

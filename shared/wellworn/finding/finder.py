@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from wellworn.core.arrays import Ints
 from wellworn.errors import InvalidInput, NotFound
 from wellworn.finding.filters import NEVER
 from wellworn.finding.found import Found
@@ -48,6 +49,12 @@ def source_of(region: Region) -> Source:
 class MapSources(NamedTuple):
     city_map: CityMap
     sources: tuple[Source, ...]  # its own, and then any that holds the places that were renamed
+    withheld: Ints | None = None  # rows of its own source
+
+    def take_effect(self) -> None:
+        """Every finder shares the map's own source, so this is for the moment when its finder is served."""
+        if self.withheld is not None:
+            self.sources[0].withhold(self.withheld)
 
 
 class View:
@@ -90,8 +97,8 @@ class Finder:
             listings = [listing for listing in listings if listing.name in beside]
         for listing in listings:
             regions.append(source_of(await self.world.open(listing)))
-        for _, sources in reaching:
-            maps += sources
+        for each in reaching:
+            maps += each.sources
         return View(regions, maps, is_few)
 
     async def has_only_crowds(self, area: Area | None) -> bool:
@@ -105,7 +112,7 @@ class Finder:
         if (row := region.atlas.places.id_index.row_of(id)) >= 0:
             return Found(source_of(region), row, rank_in_own_region(region.atlas, row).score)
         successor = region.atlas.successor(id)
-        for city_map, sources in self.maps:
+        for city_map, sources, _ in self.maps:
             if (row := city_map.places.row_of(successor)) < 0:
                 continue
             own_id = city_map.places.ids[row]  # the only one that the source of renamed places knows

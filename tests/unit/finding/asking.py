@@ -41,6 +41,8 @@ def map_of(*things):
 class Guide:
     def __init__(self, city_map=None, model=None, edits=(), world=None):
         maps = [with_edits(city_map, Source.of_map(city_map.places), edits, ())] if city_map else []
+        for each in maps:
+            each.take_effect()
         finder = Finder(world or World.of(model or build_model([])), maps)
 
         async def current():

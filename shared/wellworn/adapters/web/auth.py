@@ -125,6 +125,7 @@ class Authenticator:
 
     def _forget_old(self) -> None:
         """They are of no more use, and some have been deleted."""
+        _claim_of.cache_clear()
         since, loop = time.monotonic() - _TRUSTED_FOR_S, asyncio.get_running_loop()
         self._last_seen = {user: known for user, known in self._last_seen.items() if known[1] > since}
         self._will_forget = loop.call_later(_TRUSTED_FOR_S, self._forget_old) if self._last_seen else None
