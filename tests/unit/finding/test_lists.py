@@ -10,7 +10,11 @@ from tests.unit.finding.asking import HERE, NOON, Guide, map_of, thing
 from wellworn.core.catalog import Catalog, CatalogPlace, PlaceEdit
 from wellworn.core.times import DAY_S
 from wellworn.core.traveller import Traveller
+from wellworn.finding.edited_maps import with_edits
+from wellworn.finding.screen import Screen
 from wellworn.finding.source import Source
+from wellworn.finding.tastes import NO_TASTES
+from wellworn.finding.wanted import Wanted
 from wellworn.geo import Box, distance_m
 from wellworn.maps.city_map import Thing
 from wellworn.maps.details import Description
@@ -208,6 +212,19 @@ def test_a_place_that_is_mapped_twice_keeps_both_ids_when_it_is_renamed():
     place = guide.get("places/node/1")
     assert (place["id"], place["properties"]["name"]) == ("way/1", "New")
     assert guide.ids("places", exclude="node/1") == []
+
+
+def test_a_place_is_hidden_only_once_the_finder_with_that_edit_is_served():
+    city_map = map_of(thing("node/1"), thing("node/2", east_m=900))
+    source = Source.of_map(city_map.places)
+    edited = with_edits(city_map, source, [PlaceEdit("node/1", *town.CENTRE, hidden=True)], ())
+
+    def listed():
+        return {each.id for each in Screen(Wanted(at=0), NO_TASTES).best(source, 10)}
+
+    assert listed() == {"node/1", "node/2"}
+    edited.take_effect()
+    assert listed() == {"node/2"}
 
 
 def test_questions_about_other_days_never_cost_everybody_todays_hours():
