@@ -65,20 +65,34 @@ class LastModels:
         if len(ready) < len(plans) and not (may_be_part and all(each.inputs for each in regions)):
             return None
         kept = [each for each in regions if each.inputs not in ready and not each.is_withheld]
-        stale = {each.name for each in kept if await self._may_show_withdrawn(each, state)}
+        stale, unreadable = set[str](), set[str]()
+        for each in kept:
+            if (users := await self._users_of(each)) is None:
+                unreadable.add(each.name)
+            elif await self._any_withdrawal(users, state):
+                stale.add(each.name)
         is_overdue = time.time() > max(state.owed_since, running_since) + self._patience_s
+        if unreadable and running_since and not (state.owed_since and is_overdue):
+            return None
+        dropped = unreadable | stale if is_overdue else unreadable
         served, withheld = list[Listing](), list[Listing]()
         for each in regions:
-            (withheld if each.is_withheld or (is_overdue and each.name in stale) else served).append(each)
+            (withheld if each.is_withheld or each.name in dropped else served).append(each)
         return Selection(served, withheld, is_overdue or not stale)
 
-    async def _may_show_withdrawn(self, listing: Listing, state: ModelState) -> bool:
+    async def _users_of(self, listing: Listing) -> list[str] | None:
+        """None if the root cannot be built with it, as it is damaged or other code gave it another shape."""
+        try:
+            part = unpack_as(Contribution, await self._models.fetch(listing.contribution), "a region")
+        except (ValueError, KeyError):
+            return None
+        return [user for user, _ in part.users]
+
+    async def _any_withdrawal(self, users: list[str], state: ModelState) -> bool:
         if not state.owed_since:
             return False
-        if state.last_hiding > state.settled:
-            return True
-        part = unpack_as(Contribution, await self._models.fetch(listing.contribution), "a region")
-        return await self._summaries.any_withdrew([user for user, _ in part.users], after=state.settled)
+        is_hiding = state.last_hiding > state.settled
+        return is_hiding or await self._summaries.any_withdrew(users, after=state.settled)
 
 
 def _in_service(

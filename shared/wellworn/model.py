@@ -1,7 +1,7 @@
 """The model that the query service answers from, and its stored form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import msgspec
@@ -15,6 +15,7 @@ from wellworn.mining.atlas import Atlas
 from wellworn.mining.build import mine
 from wellworn.mining.format_1 import read_format_1
 from wellworn.mining.rules import MiningRules
+from wellworn.recommending.blend.signals import SIGNALS
 from wellworn.recommending.guide import Guide
 from wellworn.recommending.recommender import Recommender, fit, fit_without_visits
 
@@ -60,7 +61,11 @@ def unpack_model(packed: bytes | memoryview) -> Model:
     if stored_format == 1:
         atlas, built_at, travellers, visits = read_format_1(body, view)
         return Model(atlas, fit_without_visits(atlas), built_at, travellers, visits)
-    return msgspec.msgpack.decode(body, type=Model, dec_hook=view)
+    model = msgspec.msgpack.decode(body, type=Model, dec_hook=view)
+    if any(len(blend.overall) != SIGNALS for blend in model.recommender.blends.values()):
+        # Other code's, during an upgrade. Compiled code would read past the end of its arrays.
+        return replace(model, recommender=fit_without_visits(model.atlas))
+    return model
 
 
 def unpack_atlas(packed: bytes | memoryview) -> Atlas:

@@ -130,6 +130,34 @@ async def test_a_region_that_is_withheld_while_its_job_waits_keeps_its_ids(site,
     assert await ids_by_spot(site, SPOTS) == ids
 
 
+async def upgrade(site, monkeypatch):
+    """To code that cannot read what any region gave to the root."""
+    for each in site.world.manifest.regions:
+        await site.database.call("HSET", keys.model_parts(each.contribution), 0, "another shape")
+    monkeypatch.setattr(rebuild, "_digest_of_code", lambda: "other")
+    site.restart()
+
+
+async def test_a_slow_build_after_an_upgrade_leaves_the_last_version_in_service(site, people, monkeypatch):
+    waits_s, seen = iter([0, 0, 0.3]), []
+
+    async def watch():
+        await asyncio.sleep(next(waits_s))
+        await site.holder.refresh()
+        seen.append(await visitors(site))
+
+    await upgrade(site, monkeypatch)
+    delay_regions(site, monkeypatch, watch)
+    assert (await site.build()).regions_built == 3
+    assert (seen[-1], await visitors(site)) == ([6, 6, 6], [7, 6, 6])
+
+
+async def test_a_region_that_fails_after_an_upgrade_does_not_hold_up_the_others(site, people, monkeypatch):
+    await upgrade(site, monkeypatch)
+    assert (await site.build()).regions_withheld == 1
+    assert await visitors(site) == [0, 6, 6]
+
+
 async def test_a_failing_region_outlasts_deletions_elsewhere_but_not_a_hidden_place(site, people):
     site.restart(patience_s=0)
     await record(site, Departure(user=people[-1].id, at=2e9))
