@@ -68,6 +68,7 @@ class Usual(NamedTuple):
     """Another model's region, which the traveller goes back and forth to."""
 
     place_id: str  # of any place there
+    built_at: int  # of the model that the trail's rows are in
     trail: Trail
     visits: float  # lately, for each one in the region of the first trail
 

@@ -25,7 +25,7 @@ async def across_regions(
     """The trail of this timeline as widened by the others, and its distinct places, the latest first."""
     place, regions = trail.located.place, [own]
     if len(world.manifest.regions) > 1 and len(place) == len(timeline):
-        place, rows = place.copy(), np.flatnonzero(place == NO_PLACE)[-MAX_VISITS:]
+        place, rows = place.copy(), np.flatnonzero(place == NO_PLACE)
         for region, is_near in await world.beyond(own, timeline.take(rows)):
             found = region.atlas.locate(timeline.take(near := rows[is_near]))
             if (is_found := found >= 0).any():
@@ -73,7 +73,7 @@ def _usual(models: Sequence[Model], visited: Ints) -> tuple[Usual, ...]:
     for other in [each for each in np.argsort(-visits, kind="stable") if each and usual[each]][:_MOST_USUAL]:
         model, there = models[other], rows[region == other]
         id, trail = model.atlas.places.ids[there[-1]], model.guide.trail_through(there)
-        found.append(Usual(id, trail, float(visits[other] / visits[0])))
+        found.append(Usual(id, model.built_at, trail, float(visits[other] / visits[0])))
     return tuple(found)
 
 

@@ -81,8 +81,11 @@ class World:
 
     async def holding(self, id: str) -> Region:
         """The region that shows or hides the place. Without one, any that has no such place."""
+        return await self.open(self._listing_with(id))
+
+    def _listing_with(self, id: str) -> Listing:
         number = 0 if self._is_one else self._numbers(np.array([name_key(id)], dtype=np.uint64)).item()
-        return await self.open(self._regions[number - 1] if number else self.manifest.root)
+        return self._regions[number - 1] if number else self.manifest.root
 
     async def place(self, id: str) -> tuple[Region, int]:
         """Its region and its row there, or `NotFound`."""
@@ -105,21 +108,24 @@ class World:
 
     async def beyond(self, own: Region, stays: Stays) -> list[tuple[Region, Mask]]:
         """The other regions that these stays are near, and which are. The latest, as far as there is room."""
-        found, room_bytes = [], self._room_bytes
+        places = own.atlas.places
+        held = self._listing_with(places.ids[0]) if places.finest_count else self.manifest.root
+        found, room_bytes = [], self._room_bytes - held.size_bytes
         for number, is_near in () if self._is_one else self._near(stays).items():
-            if (room_bytes := room_bytes - self._regions[number].size_bytes) < 0:
+            if (listing := self._regions[number]) is held:
+                continue
+            if (room_bytes := room_bytes - listing.size_bytes) < 0:
                 break
-            if (region := await self.open(self._regions[number])) is not own:
-                found.append((region, is_near))
+            found.append((await self.open(listing), is_near))
         return found
 
     def _near(self, stays: Stays) -> dict[int, Mask]:
         """By the index of a region, the latest first."""
-        spots, near = stays["lat"].round(1) + 1j * stays["lon"].round(1), dict[int, Mask]()
+        spots, near = stays["lat"].round(1) + 1j * stays["lon"].round(1), dict[int, list[complex]]()
         for spot in dict.fromkeys(spots[::-1].tolist()):
             for number in boxes_meeting(self._bounds, Circle(spot.real, spot.imag, _NEAR_M)):
-                near[number] = near.get(number, False) | (spots == spot)
-        return near
+                near.setdefault(number, []).append(spot)
+        return {number: np.isin(spots, own) for number, own in near.items()}
 
     async def of_history(self, timeline: Stays, area: Area | None = None) -> Region:
         """The region to rank in: where the traveller is, or was last, unless the area is somewhere else."""

@@ -9,7 +9,9 @@ from tests.unit.mining.town import outing, person, position, stay
 from wellworn.geo import Box, Circle
 from wellworn.mining import queries as of_one
 from wellworn.model import build_model
+from wellworn.recommending.trails import MAX_VISITS
 from wellworn.regions import queries
+from wellworn.regions.tastes import across_regions
 from wellworn.regions.world import locate
 from wellworn.settings import Settings
 from wellworn_query.model_holder import ModelHolder
@@ -124,3 +126,24 @@ async def test_a_process_with_room_for_one_region_follows_a_history_through_five
     await world.in_area(AREAS[2])
     await queries.best_places(world, None, of_one.level_at(3), "interest", 10, keep_all)
     assert not fetched
+
+
+async def test_a_history_in_two_regions_never_pushes_its_own_out_of_memory(site, one):
+    sizes = sorted(each.size_bytes for each in site.world.manifest.regions)
+    assert sizes[-1] < sizes[0] + sizes[1]
+    holder = ModelHolder(site.models, Settings.model_construct(model_memory_mb=(sizes[-1] + 1) / 2**20))
+    await holder.refresh()
+    history = np.concatenate([outing(*SPOTS[1, :2], day=0), outing(*SPOTS[0, :2], day=1)])
+    own = await holder.world.of_history(history)
+    await across_regions(holder.world, own, own.guide.trail_of(history), history)
+    assert await holder.world.of_history(history) is own
+
+
+async def test_a_place_in_another_region_stays_in_a_history_however_long_that_grows(site, one):
+    nowhere = [stay((0, 900_000 + 1_000 * (day % 2)), day) for day in range(1, MAX_VISITS + 2)]
+    history = np.concatenate([stay(SPOTS[1, 0], 0), *nowhere, stay(SPOTS[0, 0], MAX_VISITS + 2)])
+    own = await site.world.of_history(history)
+    _, been = await across_regions(site.world, own, own.guide.trail_of(history), history)
+    assert [region.atlas.places.ids[row] for region, row in been] == [
+        one.places.ids[row] for row in one.locate(history[[-1, 0]])
+    ]

@@ -20,8 +20,9 @@ async def in_usual_regions(
     """The best of the other regions, on the scale of one's own, whose scores sum to `total`."""
     assert asker.trail
     streams = []
-    for id, trail, visits in asker.trail.usual_elsewhere:
-        region = await finder.world.holding(id)
+    for id, built_at, trail, visits in asker.trail.usual_elsewhere:
+        if (region := await finder.world.holding(id)).model.built_at != built_at:
+            continue  # its successor stands in until the swap
         _, kept = (asker.rankings or KeptRankings()).of(region.guide, trail)
         admit = partial(screen.admit, source := source_of(region))
         ranking, admitted = region.guide.ranking(
