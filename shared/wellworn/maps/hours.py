@@ -46,15 +46,18 @@ def open_spans(hours: str | None, locality: Locality, day: date) -> tuple[Span, 
     """Of one local day, cut at its midnights. None if they are unknown."""
     if not hours or len(hours) > MAX_LENGTH or not (parsed := _parsed(hours, locality)):
         return None
-    start = datetime(day.year, day.month, day.day, tzinfo=locality.zone)
-    end, spans = start + timedelta(1), []
+    # By way of seconds, since some zones skip a midnight, and the library refuses a time that never was.
+    start, end = (
+        datetime.fromtimestamp(locality.start_of(each), locality.zone) for each in (day, day + timedelta(1))
+    )
+    spans = []
     for opens, closes, state, comment in parsed.intervals(start, end):
         # The library takes a bare comment, such as "by appointment", for open around the clock.
         if state == State.UNKNOWN or (state == State.OPEN and comment and opens == start):
             return None
-        # When the clocks go back, it closes the first time that they show the hour.
-        closes_s = int((closes if closes.date() != day else closes.replace(fold=0)).timestamp())
-        if state == State.OPEN and (opens_s := int(opens.timestamp())) < closes_s:
+        # When the clocks go back, it opens or closes the first time that they show the hour.
+        opens_s, closes_s = (int(each.replace(fold=0).timestamp()) for each in (opens, closes))
+        if state == State.OPEN and opens_s < closes_s:
             spans.append((opens_s, closes_s))
     return tuple(spans)
 

@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import pytest
 
@@ -100,3 +100,16 @@ def test_a_place_closes_the_first_time_that_a_repeated_hour_comes():
     first_two = int(datetime.fromisoformat("2027-10-31T02:00+02:00").timestamp())
     monaco = locality_at(lat=43.74, lon=7.43)
     assert [is_open("09:00-02:00", monaco, first_two + later_s) for later_s in (-60, 60)] == [True, False]
+
+
+def test_a_place_that_opens_and_closes_within_a_repeated_hour_does_so_once():
+    first_two = int(datetime.fromisoformat("2027-10-31T02:00+02:00").timestamp())
+    assert open_spans("02:00-02:30", MONACO, date(2027, 10, 31)) == ((first_two, first_two + 1800),)
+
+
+@pytest.mark.parametrize(("lat", "lon"), [(23.13, -82.38), (-33.45, -70.66), (37.74, -25.67), (43.74, 7.42)])
+def test_days_meet_exactly_also_where_clocks_change_at_midnight(lat, lon):
+    """Havana, Santiago, the Azores and Monaco."""
+    days = [date(2027, 1, 1) + timedelta(number) for number in range(365)]
+    spans = [span for day in days for span in open_spans("24/7", locality_at(lat=lat, lon=lon), day)]
+    assert [closes for _, closes in spans[:-1]] == [opens for opens, _ in spans[1:]]
