@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import stat
 import time
+from fnmatch import fnmatch
 
 import pytest
 import redis
@@ -68,7 +69,7 @@ def contents(url):
                 client.pexpiretime(key),
             )
             for key in client.keys()  # noqa: SIM118
-            if key != keys.MODEL_STATE.encode()
+            if key != keys.MODEL_STATE.encode() and not fnmatch(key.decode(), keys.share("*"))
         }
 
 
@@ -83,6 +84,21 @@ async def test_a_restore_gives_back_every_key_with_its_expiry_and_no_other(backu
     assert contents(redis_url) == before
     assert any(expiry > 0 for _, expiry in before.values())
     assert (await Models(database).state()).version == 1
+
+
+@pytest.mark.parametrize("is_applied", [False, True])
+async def test_a_deletion_that_no_model_has_applied_is_still_owed_after_a_restore(
+    backup, database, is_applied
+):
+    models = Models(database)
+    if is_applied:
+        await models.settle((await models.state()).nudges, counted_at=time.time())
+        await backups.back_up(database, backup := backup.with_name("later"))
+    before = await models.state()
+    await backups.restore(database, backup)
+    after = await models.state()
+    assert after.owed_since == pytest.approx(before.owed_since, abs=0.001)
+    assert (bool(after.owed_since), after.last_hiding > after.settled) == (not is_applied, not is_applied)
 
 
 async def test_a_backup_moves_to_a_cluster_and_back(backup, database, redis_url, tmp_path):

@@ -145,13 +145,16 @@ async def _read_maps(database: Database) -> list[Hash]:
 async def _read_model(database: Database) -> list[Hash]:
     """It carries the place ids on. Its fingerprint is left out, so that a restored instance rebuilds."""
     models = Models(database)
-    while version := (await models.state()).version:
+    while version := (state := await models.state()).version:
         names = await models.keys_of(version)
         pages = [page for key in names async for page in _pages(database, key, _MODEL_PARTS_AT_ONCE)]
         # No piece expires before the manifest that lists it.
         if await models.holds(version) or (await models.state()).version == version:
             number = str(version).encode()
-            return [*pages, Hash(key=keys.MODEL_STATE, fields={b"version": number, b"last_begun": number})]
+            fields = {b"version": number, b"last_begun": number}
+            if state.owed_since:  # the shares say whose withdrawal it was, so now any region may show it
+                fields |= {b"owed_since": b"%f" % state.owed_since, b"nudges": b"1", b"last_hiding": b"1"}
+            return [*pages, Hash(key=keys.MODEL_STATE, fields=fields)]
     return []
 
 
