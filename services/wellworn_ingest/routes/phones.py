@@ -17,7 +17,7 @@ from msgspec import Struct
 from wellworn.adapters.redis.accounts import Account, user_of_token
 from wellworn.adapters.web.auth import authenticator_of
 from wellworn.adapters.web.bodies import read_body, turn_for_body
-from wellworn.adapters.web.headers import header
+from wellworn.adapters.web.headers import authorization, headers_of
 from wellworn.adapters.web.parameters import Query
 from wellworn.adapters.web.routes import route
 from wellworn.core.steps import next_step
@@ -88,8 +88,8 @@ def _split(query: bytes) -> Query:
 
 def _token(request: Request, query: Mapping[str, str]) -> str:
     """A user's token wins over anything else, such as the password of a proxy."""
-    scheme, _, credentials = (header(request.scope, b"authorization") or b"").decode("latin-1").partition(" ")
-    in_header = _basic_password(credentials) if scheme.lower() == "basic" else credentials
+    scheme, credentials = authorization(request)
+    in_header = _basic_password(credentials) if scheme == "basic" else credentials
     other = ""
     for place in (in_header, query.get("token", ""), request.path_params.get("token", "").strip("/")):
         if token := place.strip():
@@ -114,7 +114,7 @@ async def _message(request: Request, query: Mapping[str, str], app: App) -> Mess
     except HTTPException as refusal:
         if refusal.status_code != 413:
             raise
-    return Message(query, dict(request.scope["headers"]), body)
+    return Message(query, headers_of(request.scope), body)
 
 
 for _app in APPS:

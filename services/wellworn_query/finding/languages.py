@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Request
 from msgspec import Meta
 
-from wellworn.adapters.web.headers import header
+from wellworn.adapters.web.headers import headers_of
 from wellworn.errors import InvalidInput
 from wellworn.maps.details import Description
 
@@ -27,7 +27,7 @@ _TRADITIONAL = {"tw", "hk", "mo"}
 
 def languages_of(request: Request, lang: str | None) -> Languages:
     if not lang:
-        accepted = header(request.scope, b"accept-language")
+        accepted = headers_of(request.scope).get(b"accept-language")
         return _accepted(accepted[:_LONGEST]) if accepted else ()
     if languages := _forms(lang[:_LONGEST]):
         return languages

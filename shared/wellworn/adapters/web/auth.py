@@ -18,7 +18,7 @@ from wellworn.adapters.oidc.logins import Logins
 from wellworn.adapters.redis.accounts import TOKEN_LENGTH, Account, Accounts, user_of_token
 from wellworn.adapters.redis.database import Database
 from wellworn.adapters.redis.profiles import TokenKind, hash_token
-from wellworn.adapters.web.headers import header
+from wellworn.adapters.web.headers import authorization
 from wellworn.adapters.web.loopback import is_local
 from wellworn.adapters.web.parameters import Query, refuse_unknown, split_query
 from wellworn.adapters.web.problems import RETRY_SOON
@@ -116,19 +116,24 @@ class Authenticator:
             self._remember(account)
         else:
             self._last_seen.pop(user, None)
+            self._forget_later()
         return account
 
     def _remember(self, account: Account) -> None:
         self._last_seen[account.id] = account, time.monotonic()
+        self._forget_later()
+
+    def _forget_later(self) -> None:
         if not self._will_forget:
             self._will_forget = asyncio.get_running_loop().call_later(_TRUSTED_FOR_S, self._forget_old)
 
     def _forget_old(self) -> None:
         """They are of no more use, and some have been deleted."""
         _claim_of.cache_clear()
-        since, loop = time.monotonic() - _TRUSTED_FOR_S, asyncio.get_running_loop()
+        since, self._will_forget = time.monotonic() - _TRUSTED_FOR_S, None
         self._last_seen = {user: known for user, known in self._last_seen.items() if known[1] > since}
-        self._will_forget = loop.call_later(_TRUSTED_FOR_S, self._forget_old) if self._last_seen else None
+        if self._last_seen:
+            self._forget_later()
 
 
 @lru_cache(_CLAIMS_KEPT)
@@ -147,8 +152,8 @@ def authenticator_of(request: Request) -> Authenticator:
 
 
 def bearer(request: Request) -> str | None:
-    scheme, _, token = (header(request.scope, b"authorization") or b"").decode("latin-1").partition(" ")
-    return (token.strip() or None) if scheme.lower() == "bearer" else None
+    scheme, token = authorization(request)
+    return (token.strip() or None) if scheme == "bearer" else None
 
 
 def is_signed_out(request: Request, account: Account) -> bool:

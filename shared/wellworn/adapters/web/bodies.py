@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect
 
+from wellworn.adapters.web.headers import headers_of
 from wellworn.adapters.web.rates import Queues
 
 MEBIBYTE = 1 << 20
@@ -29,7 +30,7 @@ def turn_for_body(request: Request, user: str) -> AbstractAsyncContextManager[No
 
 
 def _most_bytes(request: Request) -> float:
-    headers = dict(request.scope["headers"])  # the parser refuses a request that has both
+    headers = headers_of(request.scope)  # the parser refuses a request that has both
     return math.inf if b"transfer-encoding" in headers else int(headers.get(b"content-length", 0))
 
 

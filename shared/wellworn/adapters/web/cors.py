@@ -7,7 +7,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from starlette.types import Receive, Scope, Send
 
 from wellworn.adapters.web.dispatching import DispatchingApp
-from wellworn.adapters.web.headers import header
+from wellworn.adapters.web.headers import headers_of
 
 # Not /metrics or the demo's token, which trust whoever asks from this machine.
 _OPEN_PATHS = ("/v1/", "/openapi.json")
@@ -32,6 +32,8 @@ class CrossOriginApp(DispatchingApp):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         is_page = (
-            scope["type"] == "http" and header(scope, b"origin") and scope["path"].startswith(_OPEN_PATHS)
+            scope["type"] == "http"
+            and headers_of(scope).get(b"origin")
+            and scope["path"].startswith(_OPEN_PATHS)
         )
         await (self._for_pages if is_page else super().__call__)(scope, receive, send)
