@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from wellworn.adapters.redis.catalogs import Catalogs
 from wellworn.core.catalog import PlaceEdit
+from wellworn.core.giving_way import giving_way
 from wellworn.core.times import HOUR_S
 from wellworn.errors import Unavailable
 from wellworn.finding.edited_maps import with_edits
@@ -33,6 +34,7 @@ class Finders:
         self._edits: tuple[PlaceEdit, ...] | None = None
         self._changing = asyncio.Lock()
         self._next: tuple[Finder, str] | None = None  # for a model that is about to be served, and its maps
+        self._replaced: list[Finder] = []
         self.rehearsals = Rehearsals()
 
     async def current(self) -> Finder:
@@ -46,6 +48,10 @@ class Finders:
         while True:
             with suppress(Unavailable):
                 await self.current()
+            if (
+                self._replaced
+            ):  # with all that was kept for each caller, they take many requests' time to free
+                await giving_way(self._replaced.clear)
             self.rehearsals.forget_old()
             for source in list(self._maps.sources.values()):
                 for ahead_s in (0, HOUR_S):
@@ -72,6 +78,7 @@ class Finders:
                 if maps
                 else None
             )
+        self._replaced = [self._finder]
         if self._next and self._next[0].world is world and self._next[1] == version:
             (self._finder, self._maps_version), self._next = self._next, None
         else:
