@@ -154,6 +154,7 @@ def building(tmp_path_factory):
     with instance_and_cluster(tmp_path_factory.mktemp("dask")) as (instance, cluster):
         cluster.start_scheduler()
         cluster.workers = [cluster.start_builder(), cluster.start_builder()]
+        wait_for(lambda: cluster.worker_count() == 2, 90, "both workers joining")
         expect_trouble(instance, None)
         add_visitors(instance, cluster.folder, range(7))
         instance.rebuild()
