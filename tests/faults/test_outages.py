@@ -58,6 +58,9 @@ def test_a_worker_that_has_stopped_consuming_fails_its_health_check(instance_on)
     def health():
         return instance.anonymous.query.get(f"{url}/healthz").status_code
 
+    earlier = instance.add_user()
+    earlier.send(tour(NOON, [(10, 10)]))
+    assert len(earlier.stays()) == 1  # the worker has yet to confirm that position, which takes a write
     with faults.no_memory_in_redis(instance):
         assert health() == 200
         user.send(tour(NOON, [(10, 10)]))
