@@ -123,6 +123,8 @@ def test_the_address_holds_the_view_and_filters_and_back_finds_the_list_as_it_wa
 
 def test_near_me_works_from_a_tapped_spot_and_places_are_saved_and_dismissed(any_page, city, user):
     page = any_page
+    at_noon = "&at=2030-05-15T10:00:00Z"  # before dawn, nothing may be open
+    page.route("**/v1/nearby?*", lambda route: route.continue_(url=route.request.url + at_noon))
     page.context.grant_permissions([])
     sign_in(page, city, user.token)
     press(page, "Near me")
