@@ -38,6 +38,9 @@ class DaskCluster:
         with Client(self.address, set_as_default=False) as client:
             return len(client.nthreads())
 
+    def wait_for_both_workers(self, seconds=90):
+        wait_for(lambda: self.worker_count() == 2, seconds, "both workers joining")
+
     def logs(self):
         return "".join(each.log_file.read_text() for each in self.processes)
 
@@ -77,5 +80,5 @@ def dask_cluster(folder):
         cluster.start_builder()
         cluster.start_stock_worker()
         cluster.start_scheduler()
-        wait_for(lambda: cluster.worker_count() == 2, 120, "both workers joining")
+        cluster.wait_for_both_workers(120)
         yield cluster

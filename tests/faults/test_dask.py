@@ -154,7 +154,7 @@ def building(tmp_path_factory):
     with instance_and_cluster(tmp_path_factory.mktemp("dask")) as (instance, cluster):
         cluster.start_scheduler()
         cluster.workers = [cluster.start_builder(), cluster.start_builder()]
-        wait_for(lambda: cluster.worker_count() == 2, 90, "both workers joining")
+        cluster.wait_for_both_workers()
         expect_trouble(instance, None)
         add_visitors(instance, cluster.folder, range(7))
         instance.rebuild()
@@ -170,7 +170,7 @@ def test_a_fault_in_mid_build_keeps_every_region_in_service_and_builds_resume(
     building, record_property, fault, seed
 ):
     instance, cluster = building
-    wait_for(lambda: cluster.worker_count() == 2, 90, "both workers joining")
+    cluster.wait_for_both_workers()
     expect_trouble(instance, None)
     instance.rebuild()
     (before,) = set(visitors(instance))
