@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import threading
 from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import TypeVar
@@ -11,15 +12,24 @@ from typing import TypeVar
 _SWITCH_INTERVAL_S, _USUAL_S = 0.0001, sys.getswitchinterval()
 
 _Result = TypeVar("_Result")
-_under_way = 0
+_under_way, _counting = 0, threading.Lock()
 
 
 async def giving_way(work: Callable[[], _Result], thread: Executor | None = None) -> _Result:
-    global _under_way
-    _under_way += 1
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    return await asyncio.get_running_loop().run_in_executor(thread, _switching_often, work)
+
+
+def _switching_often(work: Callable[[], _Result]) -> _Result:
+    """Counted in the thread, as the work goes on when its task is cancelled."""
+    _count(1)
     try:
-        return await asyncio.get_running_loop().run_in_executor(thread, work)
+        return work()
     finally:
-        if not (_under_way := _under_way - 1):
-            sys.setswitchinterval(_USUAL_S)
+        _count(-1)
+
+
+def _count(change: int) -> None:
+    global _under_way
+    with _counting:
+        _under_way += change
+        sys.setswitchinterval(_SWITCH_INTERVAL_S if _under_way else _USUAL_S)
