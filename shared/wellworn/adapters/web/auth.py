@@ -3,14 +3,13 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import fastapi
 import msgspec
 from fastapi import Depends, HTTPException, Request
-from fastapi.dependencies.models import Dependant
 from fastapi.security import HTTPBearer
 
 from wellworn.adapters.oidc.issuer import InvalidToken, Issuer
@@ -18,6 +17,7 @@ from wellworn.adapters.oidc.logins import Logins
 from wellworn.adapters.redis.accounts import TOKEN_LENGTH, Account, Accounts, user_of_token
 from wellworn.adapters.redis.database import Database
 from wellworn.adapters.redis.profiles import TokenKind, hash_token
+from wellworn.adapters.web.declared_parameters import declared_parameters
 from wellworn.adapters.web.headers import authorization
 from wellworn.adapters.web.loopback import is_local
 from wellworn.adapters.web.parameters import Query, refuse_unknown, split_query
@@ -218,13 +218,7 @@ async def _only_admin(request: Request, scheme: Annotated[object, _SCHEME]) -> N
 def _refuse_unknown_parameters(request: Request) -> None:
     """Only after the access rule, so that a stranger learns nothing."""
     if query := request.scope["query_string"]:
-        refuse_unknown(split_query(query), {"user", *_parameters_of(request.scope["route"].dependant)})
-
-
-def _parameters_of(dependant: Dependant) -> Iterator[str]:
-    yield from (parameter.alias for parameter in dependant.query_params)
-    for each in dependant.dependencies:
-        yield from _parameters_of(each)
+        refuse_unknown(split_query(query), {"user", *declared_parameters(request)})
 
 
 async def _local_or_admin(request: Request, scheme: Annotated[object, _SCHEME]) -> None:
