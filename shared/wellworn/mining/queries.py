@@ -13,7 +13,7 @@ from wellworn.geo import EARTH_RADIUS_M, Area, Circle
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.indexes.kernels import best_rows
 from wellworn.mining.places.tree import CITY, DISTRICT, FINEST, ROOT, Places
-from wellworn.mining.rules import EXPERT_REGION_MIN_PLACES
+from wellworn.mining.rules import EXPERT_MIN_VIEW_M, EXPERT_REGION_MIN_PLACES
 from wellworn.mining.scores.sequences import Sequences
 
 PlaceMethod = Literal["interest", "hits", "count", "frequency"]
@@ -22,7 +22,6 @@ SequenceMethod = Literal["classical", "count", "interest", "experience"]
 PLACE_METHODS, SEQUENCE_METHODS = get_args(PlaceMethod), get_args(SequenceMethod)
 _DISTRICTS_FROM_ZOOM, _FINEST_FROM_ZOOM = 10, 13
 _MAX_UNVISITED_IN_VIEW = 50
-_MIN_EXPERT_VIEW_M = 1_000.0
 
 
 class RankedPlace(NamedTuple):
@@ -58,28 +57,17 @@ def top_places(
     method: str = "interest",
     limit: int = 10,
 ) -> list[RankedPlace]:
-    best, above = best_places(atlas, area, zoom, method, limit)
-    return [rank_place(atlas, place, method, above) for place in best]
-
-
-def best_places(
-    atlas: Atlas, area: Area | None, zoom: float | None, method: str, limit: int, above: int | None = None
-) -> tuple[list[int], int]:
-    """The places of `top_places`, and the level of the region that their scores are conditioned on.
-
-    Catalog places that nobody visits come last, and only once the view is close enough to hold few.
-    """
+    """Catalog places that nobody visits come last, and only once the view is close enough to hold few."""
     _check_method(method, PLACE_METHODS)
     level, visitors = level_at(zoom), atlas.places.visitors
     visited = atlas.visited_within(area, level)
-    if above is None:
-        above = atlas.places.common_level(visited) if len(visited) else ROOT
+    above = atlas.places.common_level(visited) if len(visited) else ROOT
     best = best_rows(visited, place_scores(atlas, method, above), visitors, limit).tolist()
     if room := limit - len(best):
         in_view = atlas.within(area, level)
         if 0 < len(in_view) - len(visited) <= _MAX_UNVISITED_IN_VIEW:
             best += in_view[visitors.take(in_view) == 0][:room].tolist()
-    return best, above
+    return [rank_place(atlas, place, method, above) for place in best]
 
 
 def rank_place(atlas: Atlas, place: int, method: str, above: int) -> RankedPlace:
@@ -167,7 +155,7 @@ def top_experts(atlas: Atlas, *, area: Area | None = None, limit: int = 10) -> l
 
 
 def expert_region(atlas: Atlas, area: Area | None) -> int | None:
-    if area is not None and _narrowest_m(area) < _MIN_EXPERT_VIEW_M:
+    if area is not None and _narrowest_m(area) < EXPERT_MIN_VIEW_M:
         return None
     places, visited = atlas.places, atlas.visited_within(area)
     if not len(visited):

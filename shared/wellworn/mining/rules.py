@@ -49,6 +49,7 @@ NEWCOMER_S = 7 * DAY_S
 
 # To be named an expert of a region must not say which of its places somebody has been to.
 EXPERT_REGION_MIN_PLACES, EXPERT_MIN_PLACES = 3, 2  # that the region holds, and that they visited there
+EXPERT_MIN_VIEW_M = 1_000.0  # or moving a small view about could trace where one of them went
 
 # Published figures are coarse, so that two models cannot be subtracted to find one person.
 PUBLISHED_DECIMALS = 4  # of a position: about 11 m

@@ -60,9 +60,9 @@ class World:
             return self._regions
         return [self._regions[each] for each in boxes_meeting(self._bounds, area)] or (self.manifest.root,)
 
-    async def in_area(self, area: Area | None, level: int = FINEST) -> list[Region]:
+    async def in_area(self, area: Area | None) -> list[Region]:
         """All at once. Where they may be many, open `listed_in` one by one."""
-        return [await self.open(listing) for listing in self.listed_in(area, level)]
+        return [await self.open(listing) for listing in self.listed_in(area)]
 
     async def at(self, lat: float, lon: float) -> Region:
         """The region of the nearest place within reach. Without one, any that has nothing there."""

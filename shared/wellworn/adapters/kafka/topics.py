@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-import structlog
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import BrokerNotAvailableError, TopicAlreadyExistsError, for_code
@@ -15,8 +14,6 @@ from wellworn.errors import Unavailable
 from wellworn.settings import Settings
 
 _DEFAULT_CONFIG = 5  # the protocol's name for the source of a setting that nobody chose
-
-log = structlog.get_logger(__name__)
 
 
 @asynccontextmanager

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from wellworn.core.arrays import Ints, Mask
 from wellworn.core.compiling import kernel
 from wellworn.core.groups import run_starts
-from wellworn.core.times import HOUR_S
 from wellworn.mining.atlas import Atlas
 from wellworn.mining.inputs.visits import Elsewhere, Visits
 from wellworn.mining.places.tree import CITY
@@ -17,6 +16,7 @@ from wellworn.mining.rules import MiningRules
 from wellworn.recommending.blend.candidates import AROUND, LARGE, shortlist
 from wellworn.recommending.blend.cases import Case, Choice, Pasts, case_of, next_steps, shuffled_spans
 from wellworn.recommending.blend.evidence import gather_evidence
+from wellworn.recommending.blend.habits import SAME_OUTING_S
 from wellworn.recommending.blend.signals import Signal
 from wellworn.recommending.counting import select
 from wellworn.recommending.geography import Geography
@@ -30,7 +30,6 @@ _PAST_SHARE = 0.8  # of the visits
 _MIN_PLACES, _MIN_TRAVELLERS, _MIN_VISITS = 100, 75, 5  # in one city, with a case, and of each of them
 _MIN_TRAVELLERS_FOR_STEPS = 150  # since few take a next step
 _MAX_TRAVELLERS, _MAX_STEPS, _MAX_CHOSEN = 1_500, 1_000, 20
-_SAME_OUTING_S = 6 * HOUR_S
 _TRENDS = slice(Signal.DISCOVERY, Signal.STEADY + 1)
 # A list shows only the best, so a case keeps the likeliest candidates and a sample of the rest.
 _LIKELIEST, _OF_EACH_BASELINE, _SAMPLED = 50, 10, 15
@@ -138,7 +137,7 @@ def _as_served(visits: Visits, elsewhere: Elsewhere, atlas: Atlas) -> tuple[Visi
     place, left, unused = np.r_[visits.place, place[is_visit]], np.r_[visits.left, more.arrived], 0 * user
     joined = select(Visits(user, place, unused, arrived, left, unused), np.lexsort((arrived, user)))
     is_start = run_starts(joined.user)
-    is_start[1:] |= joined.arrived[1:] - joined.left[:-1] > _SAME_OUTING_S
+    is_start[1:] |= joined.arrived[1:] - joined.left[:-1] > SAME_OUTING_S
     joined = replace(joined, trip=np.cumsum(is_start))
     return select(joined, run_starts(joined.trip, joined.place)), select(elsewhere, ~is_visit)
 

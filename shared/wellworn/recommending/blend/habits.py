@@ -11,7 +11,7 @@ from wellworn.recommending.blend.signals import Signal, Signals
 from wellworn.recommending.trails import MAX_VISITS, Trail
 
 _HALF_LIFE = 30  # visits
-_SAME_OUTING_S = 6 * HOUR_S
+SAME_OUTING_S = 6 * HOUR_S
 _SAME_HOUR_S = 1.5 * HOUR_S
 _FIRST = Signal.KNOWN.value
 
@@ -37,19 +37,19 @@ def _add(signals: Signals, candidates: Ints, visited: Ints, arrived: Ints, last:
         own[Signal.JUST_LEFT.value] = age == 1
         if visit and visited[visit - 1] == last:
             own[Signal.OWN_MOVES.value] += 1
-            if not len(arrived) or arrived[visit] - arrived[visit - 1] <= _SAME_OUTING_S:
+            if not len(arrived) or arrived[visit] - arrived[visit - 1] <= SAME_OUTING_S:
                 own[Signal.OWN_STEPS.value] += 4 * fresh
             if visit > 1 and visited[visit - 2] == visited[count - 2]:
                 own[Signal.OWN_ROUTE.value] += 4 * fresh
         for other in range(max(visit - 3, 0), min(visit + 4, count - 1)):
             if visited[other] == last and (
-                not len(arrived) or abs(arrived[visit] - arrived[other]) <= _SAME_OUTING_S
+                not len(arrived) or abs(arrived[visit] - arrived[other]) <= SAME_OUTING_S
             ):
                 own[Signal.OWN_OUTINGS.value] += 2 * fresh
         if len(arrived):
             apart_s = (arrived[visit] - at - HOUR_S + DAY_S // 2) % DAY_S - DAY_S // 2
             own[Signal.OWN_HOUR.value] += 4 * fresh / (1 + (apart_s / _SAME_HOUR_S) ** 4)
-            own[Signal.TODAY.value] = abs(at - arrived[visit]) < 2 * _SAME_OUTING_S
+            own[Signal.TODAY.value] = abs(at - arrived[visit]) < 2 * SAME_OUTING_S
     for index in np.flatnonzero(signals[_FIRST]):
         for signal in range(_FIRST, len(signals)):
             signals[signal, index] = math.log1p(signals[signal, index])
