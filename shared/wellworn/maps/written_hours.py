@@ -16,6 +16,13 @@ _SLIPS = [
     for pattern, meant in (
         (r"(?<=\w)\s*[-\u2013\u2014]\s*(?!\d+ days?)", "-"),
         (r"\b(\d\d?)[.h](\d\d)\b", r"\1:\2"),
+        (rf"\b({_DAY})(?=\d)", r"\1 "),
+        # Not "9-5" or "11-10", which would be read as most of the night.
+        (rf"\b({_DAY} \d\d?)(:\d\d)?-(0\d|1[3-9]|2[0-4])(?=\s*(?:[;,]|$))", r"\1\2-\3:00"),
+        (rf"\b({_DAY} \d\d?)(?=-{_TIME})", r"\1:00"),
+        (rf"(-{_TIME}) (?={_DAY}\b)", r"\1; "),
+        # Hours after midnight add to a day, and do not replace it.
+        (rf"(?<=24:00);(?= ?{_DAY}(?:[-,]{_DAY})* 00:00-0[1-6]:\d\d\s*(?:;|$))", ","),
         (r"[;,\s]+$", ""),
         (rf"({_DAY_OR_MONTH}\]?|\d\]|{_MONTH} \d\d?)\s*,\s*(?={_DAY_OR_MONTH})", r"\1,"),
         (rf"({_DAY_OR_MONTH})\s*[:;,]\s*(?={_TIME})", r"\1 "),
