@@ -162,10 +162,10 @@ def test_suggestions_follow_a_phone_that_has_not_stayed(user):
 
 
 def test_hiding_and_renaming_hold_for_mapped_places(instance, user):
-    changes = [(id_of(town.CASTLE), {"hidden": True}), (id_of(town.BAKERY), {"name": "Pane Nuovo"})]
+    changes = [(id_of(town.CASTLE), {"hidden": True}), (id_of(town.BAKERY), {"name": "Grano Nuovo"})]
     for id, change in changes:
         instance.admin.query.patch(f"/v1/places/{id}", json=change).raise_for_status()
-    wait_for(lambda: ids(user, "/v1/places", **AROUND, q="pane nuovo") == [id_of(town.BAKERY)])
+    wait_for(lambda: ids(user, "/v1/places", **AROUND, q="grano nuovo") == [id_of(town.BAKERY)])
     assert (
         ids(user, "/v1/places", **AROUND, q="il forno")
         == ids(user, "/v1/places", **AROUND, q="castello")

@@ -51,14 +51,15 @@ _TABLE: list[tuple[Kind, str]] = [
     (Kind("sights", "bridge", 0.2, 10, _LATE), "bridge, pier"),
     (Kind("sights", "statue", 0.15, 5, _TWILIGHT), "artwork, statue, sculpture, memorial, fountain, tomb"),
     (Kind("sights", "stage", 0.55, 90, "10:00-23:00"), "opera, concert hall, music"),
-    (Kind("sights", "stage", 0.25, 90, "10:00-23:00"), "theatre, theater"),  # most are shut between shows
+    (Kind("sights", "stage", 0.15, 90, "10:00-23:00"), "theatre, theater"),  # most are shut between shows
     (Kind("sights", "stage", 0.5, 60, _INDOORS), "culture, cultural, art, entertainment"),
     (Kind("outdoors", "viewpoint", 0.5, 15, _TWILIGHT), "viewpoint, view, lookout"),
-    (Kind("outdoors", "park", 0.5, 45, _SUN), "park, garden, nature reserve, nature, outdoors"),
+    (Kind("outdoors", "park", 0.5, 45, _SUN), "park, garden, nature, outdoors"),
     (Kind("outdoors", "park", 0.85, 90, _SUN), "national park, botanical garden"),
     (Kind("outdoors", "beach", 0.6, 90, _SUN), "beach, beach resort"),
     (Kind("outdoors", "nature", 0.5, 45, _SUN), "waterfall, cave, hot spring, volcano, glacier"),
     (Kind("outdoors", "nature", 0.25, 40, _SUN), "peak, mountain, lake, forest, island, trail"),
+    (Kind("outdoors", "nature", 0.25, 60, _SUN), "nature reserve"),
     (Kind("outdoors", "harbour", 0.3, 25, _LATE), "marina, harbour, harbor, promenade, waterfront"),
     (Kind("outdoors", "cemetery", 0, 30, _SUN), "cemetery"),
     (Kind("outdoors", "sport", 0, 45, _SUN), "playground, picnic site, recreation ground, golf course"),
@@ -80,7 +81,7 @@ _TABLE: list[tuple[Kind, str]] = [
     (Kind("transport", "station", 0, 15, None), "railway station, metro station, bus station, station"),
     (Kind("transport", "station", 0, 15, None), "ferry terminal, cable car station, transport, transit"),
     (Kind("transport", "airport", 0, 90, None), "airport, airport terminal"),
-    (Kind("transport", "car", 0, 10, None), "fuel station, car rental, parking"),
+    (Kind("transport", "car", 0, 10, None), "fuel station, car rental, parking, taxi rank"),
     (Kind("lodging", "hotel", 0, 30, None), "hotel, hostel, guest house, motel, camp site, mountain hut"),
     (Kind("lodging", "hotel", 0, 30, None), "lodging, accommodation, resort"),
     (Kind("other", "stadium", 0.25, 90, _INDOORS), "stadium, arena, sport"),
@@ -91,10 +92,13 @@ _TABLE: list[tuple[Kind, str]] = [
     (Kind("other", "learning", 0, 60, _INDOORS), "university, college, school, library"),
     (Kind("other", "errand", 0, 15, None), "bank, bureau de change, post office, police, hairdresser"),
     (Kind("other", "errand", 0, 15, None), "tourist information, laundry, embassy, office"),
+    (Kind("other", "errand", 0, 5, None), "toilets, atm, drinking water"),
     (Kind("other", "civic", 0, 30, _INDOORS), "public building"),
     (Kind("other", "venue", 0, 90, _INDOORS), "conference centre, events venue, community centre"),
 ]
 KINDS = {category: kind for kind, categories in _TABLE for category in categories.split(", ")}
+# People look for these, but a stay beside one is for something else.
+FACILITIES = frozenset({"toilets", "atm", "drinking water", "taxi rank", "parking"})
 _UNKNOWN = Kind("other", "other", 0.4, 45, None)
 
 

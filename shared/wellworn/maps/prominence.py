@@ -33,6 +33,7 @@ _USUAL_SIZE = 0.3  # of one that is mapped as a point
 _HOUSED, _SHARE_OF_ROOMS, _LANGUAGES_OF_THE_FAMOUS = ("museum", "worship"), 0.7, 8
 # These need no hours, website or telephone, so lacking them is no sign.
 _OPEN_AIR, _DETAIL_OF_OPEN_AIR = ("square", "beach", "viewpoint"), 0.4
+_ERRANDS = ("errand", "health", "car")  # the nearest is wanted, and not the best described
 
 _BY_KIND, _BY_FAME, _BY_FAME_AND_KIND, _BY_SIZE, _BY_DETAIL = 0.25, 0.15, 0.42, 0.08, 0.10
 _LEAST_RANKED, _MOST_RANKED = 0.3, 0.9
@@ -65,7 +66,7 @@ def prominence(kind: Kind, evidence: Evidence) -> float:
         _BY_KIND * appeal
         + min(fame, 1) * (_BY_FAME + _BY_FAME_AND_KIND * appeal)
         + _BY_SIZE * min(max(size, -0.5), 1)
-        + _BY_DETAIL * detail
+        + _BY_DETAIL * detail * (kind.family not in _ERRANDS)
     )
     return round(min(max(score, 0.01), 1) * (_CHAIN_SHARE if marks & _CHAIN else 1), 4)
 

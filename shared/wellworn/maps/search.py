@@ -14,7 +14,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from wellworn.maps.kinds import KINDS
+from wellworn.maps.kinds import FACILITIES, KINDS, kind_of
 
 Letters = NDArray[np.uint16]
 Numbers = NDArray[np.int32]
@@ -29,22 +29,37 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "\u0131": "i"})
 _WORD = re.compile("(?:[^\\W_]|[\u0900-\u0963\u0966-\u109f\u1780-\u17d3\u3099\u309a])+")
 _JOINERS = re.compile("['\u2019.&-]")
+_NEEDLESS = re.compile(r"\b(near me|nearby|nearest|closest|(?<=coffee )shops?)\b")
+# By category or cuisine: in English, and then in French, German, Italian, Spanish and Portuguese.
+# Each word is stored for each place of the kind, so the commonest kinds have few.
 _ALSO_CALLED = {
-    "cafe": "coffee",
-    "pharmacy": "chemist drugstore",
-    "railway station": "train",
-    "metro station": "subway underground",
-    "supermarket": "groceries grocery",
-    "cathedral": "church",
-    "basilica": "church",
-    "chapel": "church",
-    "garden": "park",
-    "pub": "bar",
-    "cinema": "movies",
-    "theatre": "theater",
-    "fuel station": "petrol gas",
     "artwork": "statue sculpture",
+    "atm": "cash machine cashpoint distributeur geldautomat bancomat cajero multibanco",
+    "bakery": "bread boulangerie bäckerei panificio panetteria panadería padaria",
+    "beach": "plage strand spiaggia playa praia",
+    "bookshop": "bookstore",
+    "cafe": "coffee",
+    "castle": "château schloss burg castello castillo castelo",
+    "cinema": "movies kino",
+    "drinking water": "eau trinkwasser acqua agua",
+    "fuel station": "petrol gas",
+    "garden": "park",
+    "gift shop": "souvenirs",
+    "ice cream": "gelato gelateria glace eis helado gelado",
+    "metro station": "subway underground",
+    "museum": "musée museo",
+    "parking": "car parkplatz parcheggio aparcamiento estacionamento",
+    "pharmacy": "chemist drugstore pharmacie apotheke farmacia",
+    "pizza": "pizzeria",
+    "pub": "bar beer",
+    "railway station": "train gare bahnhof stazione estación estação",
+    "supermarket": "groceries grocery supermarché supermarkt supermercato supermercado",
+    "theatre": "theater",
+    "toilets": "toilet wc restrooms bathroom public toilettes toiletten bagno baño aseos banheiro",
 }
+_ALSO_CALLED |= dict.fromkeys(
+    ("church", "cathedral", "basilica", "chapel"), "church église kirche chiesa iglesia igreja"
+)
 
 
 def words_of(text: str) -> list[str]:
@@ -53,6 +68,9 @@ def words_of(text: str) -> list[str]:
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
         text = text if text.isascii() else text.translate(_PLAIN_LETTERS)
     return _WORD.findall(text.lower())
+
+
+_KIND_NAMES = {*KINDS, *words_of(" ".join(_ALSO_CALLED.values()))}
 
 
 class Named(NamedTuple):
@@ -81,8 +99,9 @@ class SearchIndex(NamedTuple):
             own: dict[str, int] = {}
             for name in set(names):
                 parts = words_of(name)
-                keys.append(_key_of(parts))
-                keyed.append(row)
+                if category not in FACILITIES:  # a car park is often called after the sight that it serves
+                    keys.append(_key_of(parts))
+                    keyed.append(row)
                 if _JOINERS.search(name):  # so that "mcdonalds" and "montecarlo" are words too
                     parts += words_of(_JOINERS.sub("", name))
                 own |= dict.fromkeys(parts, 0)
@@ -114,16 +133,18 @@ class Query(NamedTuple):
 
 def query_of(text: str) -> Query:
     words = words_of(text)
-    letters = _letters(" ".join(["", *words[:MAX_WORDS], ""]))
-    return Query(letters, -1 if " ".join(words) in KINDS else _key_of(words))
+    needed = _NEEDLESS.sub("", " ".join(words)).split() or words
+    letters = _letters(" ".join(["", *needed[:MAX_WORDS], ""]))
+    return Query(letters, -1 if " ".join(words) in _KIND_NAMES else _key_of(words))
 
 
 @lru_cache(4096)
 def _kind_words(category: str | None, cuisine: str | None) -> dict[str, int]:
-    words = words_of(category or "")
-    plurals = [re.sub("(?<![aeiou])y$", "ie", re.sub("(ch|s)$", r"\1e", last)) + "s" for last in words[-1:]]
-    others = words_of(f"{_ALSO_CALLED.get(' '.join(words), '')} {cuisine or ''}")
-    return dict.fromkeys([*words, *plurals, *others], 1)
+    found = ["food"] if kind_of(category).group == "food" else []
+    for words in filter(None, map(words_of, [category or "", *(cuisine or "").split(",")])):
+        plural = re.sub("(?<![aeiou])y$", "ie", re.sub("(ch|s)$", r"\1e", words[-1])) + "s"
+        found += [*words, plural, *words_of(_ALSO_CALLED.get(" ".join(words), ""))]
+    return dict.fromkeys(found, 1)
 
 
 def _key_of(words: Sequence[str]) -> int:

@@ -55,6 +55,12 @@ def guide():
         ("strasse", ["hotel"]),
         ("mcdonalds lodz", ["burgers"]),
         ("burger", ["burgers"]),
+        ("burgers", ["burgers"]),
+        ("burger food", ["burgers"]),
+        ("coffee shop", ["paris"]),
+        ("nearest museums", ["ocean"]),
+        ("museums near me", ["ocean"]),
+        ("Apotheke", ["far", "near"]),
         ("pharmacies", ["far", "near"]),
         ("xyzzy", []),
         ("?!", []),
@@ -62,6 +68,18 @@ def guide():
 )
 def test_a_place_is_found_by_any_part_of_any_name_or_by_its_kind(guide, text, ids):
     assert guide.ids("places", q=text) == ids
+
+
+def test_neither_a_car_park_nor_a_kinds_word_wins_by_being_a_whole_name():
+    guide = Guide(
+        map_of(
+            thing("dom", name="Sankt Florin", category="cathedral", prominence=0.6),
+            thing("plain", name="Kirche", category="church", prominence=0.1),
+            thing("cars", name="Florin", category="parking", prominence=0.05, recommended=False),
+        )
+    )
+    assert guide.ids("places", q="florin") == ["dom", "cars"]
+    assert guide.ids("places", q="kirche") == ["dom", "plain"]
 
 
 def test_no_word_is_left_out_while_a_place_elsewhere_has_them_all(guide):

@@ -21,6 +21,7 @@ from wellworn.formats.json_files.objects import Properties, as_object, as_text
 from wellworn.formats.records import ReadOptions
 from wellworn.formats.streams.archives import File
 from wellworn.formats.tables.columns import CATALOG
+from wellworn.maps.kinds import FACILITIES
 
 MIN_OVERTURE_CONFIDENCE = 0.5
 _OSM_ID = re.compile(r"(node|way|relation)/\d+")
@@ -62,9 +63,11 @@ def feature_entries(file: File, options: ReadOptions) -> Iterator[CatalogPlace |
 
 
 def _category_of(tags: dict[str, str]) -> str | None:
-    """A label may name a shared place, which no home or office should."""
+    """A label may name a shared place, which no home, office or car park should."""
     sort = sort_of(tags)
-    return sort.category if sort and (sort.use > Use.LABEL or "place" in tags) else None
+    if not sort or sort.category in FACILITIES:
+        return None
+    return sort.category if sort.use > Use.LABEL or "place" in tags else None
 
 
 def _is_from_osm(feature: Feature, place_id: str, tags: dict[str, str]) -> bool:

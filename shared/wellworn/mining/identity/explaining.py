@@ -51,7 +51,7 @@ class Explainer:
     def explain(self, crowds: Crowds, before: Ints | None = None) -> Explanations:
         """`before` is the thing that explained each crowd last time, or -1."""
         things, traits, count = self.things, self.traits, len(crowds.lat)
-        crowd, thing, apart_m = things.around(crowds.lat, crowds.lon, REACH_M, among=~traits.is_region)
+        crowd, thing, apart_m = things.around(crowds.lat, crowds.lon, REACH_M, among=traits.may_explain)
         is_sight = traits.is_sight[thing]
         landmark = _best(
             crowd, thing, is_sight * traits.draw[thing] / (1 + (apart_m / _LANDMARK_M) ** 2), count

@@ -9,7 +9,7 @@ import numpy as np
 from wellworn.core.arrays import Floats, Ints, Mask
 from wellworn.core.times import HOUR_S
 from wellworn.maps.hours import Locality, locality_at, open_spans
-from wellworn.maps.kinds import Kind, kind_of
+from wellworn.maps.kinds import FACILITIES, Kind, kind_of
 from wellworn.mining.identity.things import LARGE_M2, Things
 
 SETTLEMENTS = {"city", "town", "village", "borough", "suburb", "quarter", "neighbourhood", "hamlet"}
@@ -63,7 +63,7 @@ class Traits:
             return np.array(list(map(holds, names, kinds)), dtype=bool)[things.category]
 
         is_place, is_work = np.arange(len(things)) < things.place_count, where(lambda name, _: name in _WORK)
-        self.is_region = where(lambda name, _: name in SETTLEMENTS)
+        self.may_explain = where(lambda name, _: name not in SETTLEMENTS and name not in FACILITIES)
         self.is_private = where(lambda name, _: is_private(name))
         self.is_sight = is_place & where(lambda _, kind: kind.recommended or kind.group == "transport")
         self.has_beds = where(lambda name, kind: kind.group == "lodging" or name in (*_DWELLINGS, "hospital"))

@@ -159,6 +159,7 @@ def test_openstreetmap_as_geojson_gives_labels_but_an_operators_own_points_stay_
     text = collection(
         feature("Point", [2, 1], "node/5", name="Sperl", amenity="cafe"),
         feature("Point", [2, 1], "node/6", name="Stop", highway="bus_stop"),
+        feature("Point", [2, 1], "node/7", name="Garage", amenity="parking"),
         feature("Point", [4, 3], "mine", name="Hawelka", amenity="cafe"),
     )
     catalog = read_catalog(save("export.geojson", text))

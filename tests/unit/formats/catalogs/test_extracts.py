@@ -7,6 +7,7 @@ import shapely
 
 from tests import made_up_town as town
 from tests.made_up_town import mapped, write_town
+from tests.unit.finding.asking import Guide
 from wellworn.core.packing import pack
 from wellworn.errors import InvalidInput
 from wellworn.formats.catalogs.extract import read_map
@@ -66,6 +67,13 @@ USES = [
     ("recommended", {"amenity": "restaurant", "access": "customers"}),
     ("recommended", {"man_made": "tower", "tourism": "viewpoint"}),
     ("recommended", {"amenity": "theatre", "end_date": "1880"}),
+    ("recommended", {"leisure": "water_park", "tourism": "attraction"}),
+    ("recommended", {"leisure": "park", "amenity": "toilets"}),
+    ("searched", {"leisure": "water_park"}),
+    ("searched", {"leisure": "park", "sport": "swimming"}),
+    ("searched", {"amenity": "parking"}),
+    ("nothing", {"amenity": "parking", "access": "private"}),
+    ("nothing", {"amenity": "toilets", "access": "customers"}),
     ("searched", {"amenity": "pharmacy"}),
     ("searched", {"amenity": "school", "wikidata": "Q1", "historic": "yes"}),
     ("searched", {"amenity": "hospital"}),
@@ -107,6 +115,40 @@ def test_things_are_recommended_only_if_a_visitor_would_go_and_may_enter(read):
     assert [(use_of(city, thing), tags) for thing, (_, tags) in zip(things, USES, strict=True)] == USES
 
 
+def test_toilets_and_the_like_need_no_name_and_are_found_as_people_ask_for_them(read):
+    amenities = ("toilets", "atm", "drinking_water", "taxi", "pharmacy", "parking", "cafe", "bench")
+    things = [mapped(n, 100 * n, 0, "", 8 * (n == 1), amenity=each) for n, each in enumerate(amenities, 1)]
+    for each in things:
+        del each.tags["name"]
+    city = read(town.MUSEUM, *things)
+    assert [use_of(city, each) for each in things] == ["searched"] * 5 + ["nothing"] * 3
+    assert described(city, things[0]).name == "Toilets"
+    guide = Guide(city)
+    for text, thing in zip(("wc", "cash machine", "water", "taxi", "farmacia"), things, strict=False):
+        assert guide.ids("places", q=text) == [thing.id]
+
+
+def test_a_diet_is_found_as_a_cuisine_is(read):
+    tags = {"cuisine": "pizza", "diet__vegan": "yes", "diet__halal": "no"}
+    place = mapped(1, 0, 0, "Da Anna", amenity="restaurant", **tags)
+    guide = Guide(read(place))
+    found = [guide.ids("places", q=text) for text in ("vegan", "pizzeria", "halal")]
+    assert found == [[place.id], [place.id], []]
+
+
+def test_hours_and_a_website_do_not_put_a_far_pharmacy_before_a_near_one(read):
+    far = mapped(1, 800, 0, "Far", amenity="pharmacy", opening_hours="24/7", website="https://far.example")
+    near = mapped(2, 100, 0, "Near", amenity="pharmacy")
+    lat, lon = town.CENTRE
+    assert Guide(read(far, near)).ids("places", q="pharmacy", lat=lat, lon=lon) == [near.id, far.id]
+
+
+def test_a_church_comes_before_a_vast_reserve_that_nothing_is_said_of(read):
+    reserve = mapped(1, 0, 0, "Reserve", 2000, leisure="nature_reserve")
+    church = mapped(2, 3000, 0, "Church", 20, building="church")
+    assert list(read(reserve, church).places.ids) == [church.id, reserve.id]
+
+
 def test_a_statue_is_part_of_its_park_and_nothing_in_a_zoo_is_recommended(city, read):
     places = city.places
     assert places.ids[places.part_of[places.row_of(town.STATUE.id)]] == town.PARK.id
@@ -136,6 +178,7 @@ def test_a_node_and_its_building_are_one_place_with_what_both_say(read):
         ({"tourism": "attraction"}, {"building": "church"}, 30, 1),
         ({"tourism": "hotel"}, {"amenity": "restaurant"}, 5, 2),
         ({"amenity": "cafe"}, {"amenity": "cafe"}, 60, 2),
+        ({"amenity": "library"}, {"amenity": "library"}, 60, 1),
         ({"tourism": "museum", "wikidata": "Q1"}, {"tourism": "museum", "wikidata": "Q2"}, 30, 2),
     ],
 )

@@ -13,6 +13,8 @@ CITY_MAP = map_of(
     thing("Hotel", "hotel", HOTEL, side_m=30),
     thing("Hotel bar", "bar", HOTEL),
     thing("Museum", "museum", MUSEUM),
+    thing("Toilets", "toilets", (4_000, 0)),
+    thing("Car park", "parking", (5_000, 0), side_m=100),
     thing("Works", "office", (3_000, 0), side_m=50),
 )
 
@@ -26,6 +28,10 @@ def names_of(*stays):
 def test_a_single_stay_is_named_if_something_explains_it():
     spots = (HOME, (2_015, 10), (3_000, 0), (2_000, 120), (900_000, 0))
     assert names_of(*map(stay, spots)) == ["Bakery", "Museum", "Works", None, None]
+
+
+def test_a_stay_is_never_named_after_toilets_or_a_car_park():
+    assert names_of(stay((4_000, 0)), stay((5_000, 0))) == [None, None]
 
 
 def test_a_home_is_never_named_after_the_shop_downstairs_but_a_hotel_is_named():

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from wellworn.maps.kinds import KINDS, kind_of
+from wellworn.maps.kinds import FACILITIES, KINDS, kind_of
 
 Tags = Mapping[str, str]
 
@@ -34,11 +34,11 @@ _KEYS: dict[str, tuple[bool, frozenset[str]]] = {
     "amenity": (
         _LEFT_OUT,
         _values(
-            "atm bbq bench bicycle_parking bicycle_rental bicycle_repair_station car_sharing clock "
-            "charging_station drinking_water dormitory letter_box motorcycle_parking nursing_home "
-            "parcel_locker parking parking_entrance parking_space photo_booth post_box public_bookcase "
+            "bbq bench bicycle_parking bicycle_rental bicycle_repair_station car_sharing clock "
+            "charging_station dormitory letter_box motorcycle_parking nursing_home "
+            "parcel_locker parking_entrance parking_space photo_booth post_box public_bookcase "
             "recycling refugee_site retirement_home shelter shower social_facility student_accommodation "
-            "taxi telephone toilets vending_machine waste_basket waste_disposal water_point"
+            "telephone vending_machine waste_basket waste_disposal water_point"
         ),
     ),
     "shop": (_LEFT_OUT, _values("vacant")),
@@ -64,6 +64,9 @@ _KEYS: dict[str, tuple[bool, frozenset[str]]] = {
     ),
 }
 OSM_KEYS = frozenset(_KEYS)
+# People look for these whatever they are called, and most are mapped without a name.
+NAMES_OF_AMENITIES = {"atm": "ATM", "drinking_water": "Drinking water", "pharmacy": "Pharmacy"}
+NAMES_OF_AMENITIES |= {"taxi": "Taxi rank", "toilets": "Toilets"}
 _HOUSES = _values("bungalow cabin detached dormitory farm house semidetached_house static_caravan villa")
 _HOMES = _HOUSES | _values("apartments residential terrace")
 _VAGUE = _values("yes attraction building heritage")
@@ -90,6 +93,7 @@ _READABLE = {
     "pastry": "pastry shop",
     "pedestrian": "square",
     "retail": "shopping area",
+    "taxi": "taxi rank",
     "terminal": "airport terminal",
     "townhall": "town hall",
     "water": "lake",
@@ -127,8 +131,13 @@ def sort_of(tags: Tags) -> Sort | None:
         found = [tag for tag in found if tag[0] in ("tourism", "amenity", "shop") and tag[1] not in _VAGUE]
     if not found:
         return _label(tags)
+    # A sight or a shop may be tagged with its toilets or its car park too.
+    found = [tag for tag in found if _category(*tag, tags) not in FACILITIES] or found
     key, value = min(found, key=lambda tag: (tag[1] in _VAGUE, tag[1] == "viewpoint"))
     category = _category(key, value, tags)
+    if category in FACILITIES:
+        is_public = tags.get("access", "yes") in ("yes", "public", "permissive")
+        return Sort(category, Use.SEARCHED) if is_public else None
     if tags.get("access") in ("private", "no") or tags.get("garden:type") in ("residential", "private"):
         if category in ("garden", "swimming pool"):
             return None
@@ -202,6 +211,9 @@ def _category(key: str, value: str, tags: Tags) -> str:
         return "ruins" if tags.get("ruins") == "yes" else kinds.get(tags.get("castle_type", ""), "castle")
     if tags.get("garden:type") == "botanical" and value in ("garden", "park"):
         return "botanical garden"
+    is_for_swimming = value == "water_park" or (value == "park" and tags.get("sport") == "swimming")
+    if is_for_swimming and not tags.keys() & {"tourism", "wikidata", "wikipedia"}:
+        return "swimming pool"  # as are most that are mapped as water parks
     if value == "aerodrome" and "iata" not in tags:
         return "airfield"
     category = key if value == "yes" else _READABLE.get(value, value).replace("_", " ")

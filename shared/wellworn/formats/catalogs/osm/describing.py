@@ -13,6 +13,7 @@ from wellworn.maps.kinds import kind_of
 from wellworn.maps.prominence import Evidence, prominence
 
 _NAME_KEY = re.compile(r"(?:(alt|short|official|int|loc|nat|old)_)?name(?::([a-z]{2,3}(?:[-_][\w-]+)?))?")
+_DIETS = ("vegetarian", "vegan", "gluten_free", "halal", "kosher")
 _LEAST_BRANCHES = 3
 _TRADES = ("food", "nightlife", "shopping")
 # A language says nothing of fame once this share of a map's places have it. Small maps count as this large.
@@ -51,7 +52,7 @@ def describe(features: Sequence[Feature]) -> Iterator[Description]:
             category=each.sort.category,
             names=names,
             aliases=aliases,
-            cuisine=_line(tags.get("cuisine", "").replace("_", " ").replace(";", ", ")),
+            cuisine=_cuisine(tags),
             opening_hours=_line(tags.get("opening_hours")),
             website=web_address(tags.get("website") or tags.get("contact:website") or tags.get("url")),
             image=image,
@@ -59,6 +60,12 @@ def describe(features: Sequence[Feature]) -> Iterator[Description]:
             marks=marks,
             recommended=each.sort.use == Use.RECOMMENDED,
         )
+
+
+def _cuisine(tags: Tags) -> str | None:
+    diets = [diet for diet in _DIETS if tags.get(f"diet:{diet}") in ("yes", "only")]
+    dishes = filter(None, tags.get("cuisine", "").split(";"))
+    return _line(", ".join(dict.fromkeys([*dishes, *diets])).replace("_", " "))
 
 
 def _line(text: str | None) -> str | None:

@@ -20,6 +20,7 @@ _NEAREST = 8  # of the same name; pieces that are further apart are joined throu
 _CENTRES_APART_M = 3000
 # How far apart their edges may be. Two cafes of one name can face each other across a street.
 _GAP_M = {"airport": 2000, "station": 300, "square": 150, "park": 150, "beach": 150, "statue": 25}
+_GAP_M |= dict.fromkeys(("learning", "civic", "stadium"), 100)
 _SIGHT_GAP_M, _USUAL_GAP_M = 100, 15
 _UNSPECIFIC = {"named building", "attraction", "historic site", "public building", "shopping area"}
 _SEEN = ("sights", "outdoors")

@@ -1,4 +1,4 @@
-"""Reads the named features of an extract."""
+"""Reads the named features of an extract, and the amenities that need no name."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ import msgspec
 import osmium
 
 from wellworn.errors import InvalidInput
-from wellworn.formats.catalogs.osm.categories import Sort, sort_of
+from wellworn.formats.catalogs.osm.categories import NAMES_OF_AMENITIES, Sort, sort_of
 from wellworn.formats.catalogs.wording import one_line
 from wellworn.formats.streams.archives import File
 from wellworn.formats.streams.xml_stream import root_name
@@ -79,14 +79,17 @@ def read_features(source: osmium.io.File) -> Iterator[Feature]:
         osmium.FileProcessor(source)
         .with_areas(named)
         .with_filter(osmium.filter.EntityFilter(osmium.osm.NODE | osmium.osm.WAY | osmium.osm.AREA))
-        .with_filter(named)
+        .with_filter(osmium.filter.KeyFilter("name", "amenity"))
         .with_filter(sights)
     )
     for each in extract:
+        name = each.tags.get("name") or NAMES_OF_AMENITIES.get(each.tags.get("amenity"), "")
+        if not (name := one_line(name)):
+            continue
         tags = dict(each.tags)
         if (kind := each.type_str()) == "w":
             tags.pop("highway", None)  # a street is no square
-        if not (sort := sort_of(tags)) or not (name := one_line(tags["name"])):
+        if not (sort := sort_of(tags)):
             continue
         if kind == "a":
             if each.num_rings()[0]:
