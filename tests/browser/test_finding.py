@@ -159,6 +159,43 @@ def test_near_me_works_from_a_tapped_spot_and_places_are_saved_and_dismissed(any
     assert [each["opinion"] for each in user.properties("/v1/me/places")] == ["saved"]
 
 
+def test_a_search_tells_the_walk_only_while_the_map_shows_where_the_user_is(page, city, user):
+    lat, lon = city.known.spot
+    stand_at(page, lat, lon)
+    sign_in(page, city, user.token, "explore")
+    listed(page)
+    for north, is_here in ((0.003, True), (0.1, False)):
+        look_at(page, lat + north, lon, 15)
+        with page.expect_response(re.compile(r"/v1/places\?q=")) as answered:
+            page.get_by_role("searchbox").fill("pharmacy")
+        assert (f"lat={lat:.4f}&" in answered.value.url) == is_here
+        expect(page.get_by_role("heading", name="Best matches")).to_be_visible()
+        assert ("min walk" in page.locator("#panel .row").first.inner_text()) == is_here
+        page.get_by_role("searchbox").fill("")
+        expect(page.get_by_role("heading", name="Best matches")).to_be_hidden()
+
+
+def test_near_me_shows_what_opens_next_while_nothing_is_open(phone_page, city, user):
+    page, night, (lat, lon) = phone_page, "2030-05-15T01:30:00Z", city.known.spot
+
+    def at_night(route):
+        url = route.request.url
+        route.continue_(url=url if "&at=" in url else f"{url}&at={night}")
+
+    page.clock.set_fixed_time(night)
+    page.route(re.compile(r"/v1/(nearby|places/.+)\?"), at_night)
+    stand_at(page, lat, lon)
+    sign_in(page, city, user.token)
+    page.goto(f"{city.url}/#near?category=museum,cathedral")
+    expect(page.get_by_role("heading", name="Nothing is open now. Next to open")).to_be_visible()
+
+    places = user.properties("/v1/places", category="museum,cathedral", lang="en", limit=100)
+    pages = [user.get(f"/v1/places/{each['id']}", at=night, lang="en")["properties"] for each in places]
+    opening = sorted((each["opens_at"][11:16], each["name"]) for each in pages if each["opens_at"])
+    assert listed(page)[0] == opening[0][1]
+    expect(page.locator("#panel .closed")).to_have_text([f"Closed, opens {time}" for time, _ in opening[:5]])
+
+
 def test_a_photo_of_another_site_waits_for_the_switch_and_gets_no_referrer(page, city, user, tmp_path):
     asked, catalog = [], tmp_path / "catalog.csv"
     catalog.write_text("id,name,lat,lon,image\nfar,Far Point,10,10,https://photos.example/far.png\n")

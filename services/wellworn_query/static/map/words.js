@@ -6,7 +6,8 @@ export const nameOf = ({ properties }) => properties.name || `Unnamed ${properti
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const kindOf = ({ properties }) => sentence((properties.category || properties.scale).replaceAll("_", " "));
+export const kindOf = ({ properties }) =>
+  sentence((properties.category || properties.scale).replaceAll("_", " ").replace(/^atm$/, "ATM"));
 
 export const count = (number, one, many = `${one}s`) => `${number.toLocaleString()} ${number === 1 ? one : many}`;
 

@@ -12,6 +12,7 @@ const FAULTS = {
 };
 const OPTIONS = { enableHighAccuracy: true, maximumAge: 0, timeout: 20_000 };
 const RECENT_MS = 30_000;
+export const PATIENCE_MS = 300; // for a position, before a view is shown without it
 
 let latest;
 

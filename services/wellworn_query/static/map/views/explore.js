@@ -9,15 +9,18 @@ import { sequenceRoute } from "../chart/routes.js";
 import { action, heading, segments, toggle } from "../controls.js";
 import { el } from "../dom.js";
 import { icon } from "../icons.js";
+import { PATIENCE_MS, knownSpot, positionAt, queryAt } from "../live/position.js";
 import { filterChips, filterQuery, isFiltered, morePlaces, noMatch, searchBox, searched } from "../places/filters.js";
-import { placeList, rowText, sequenceList } from "../places/lists.js";
+import { placeList, rowText, sequenceList, summary } from "../places/lists.js";
 import { opinions } from "../places/opinions.js";
+import { howFar } from "../places/way.js";
 import { plainly } from "../refusals.js";
 import { empty, loaded } from "../states.js";
 import { announce } from "../toast.js";
 import { count } from "../words.js";
 
 const [PLACES, SEQUENCES, EXPERTS] = [10, 8, 10];
+const HERE_M = 2000; // a search starts from the user if the map's middle is so near them
 const TITLES = { place: "Top places in view", district: "Top districts in view", city: "Top cities in view" };
 const LISTS = { places: "Places", routes: "Routes", experts: "Experts" };
 
@@ -36,11 +39,13 @@ export function explore(lifetime) {
   async function matches(signal) {
     if (!history.state.beforeSearch) remember({ beforeSearch: presentView() });
     const [lat, lon] = history.state.beforeSearch.map((degrees) => degrees.toFixed(3));
-    const answer = await get("/v1/places", { ...filterQuery(), lat, lon }, signal);
+    const spot = await Promise.race([knownSpot(), new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
+    const isHere = spot && positionAt(spot).distanceTo([lat, lon]) < HERE_M;
+    const answer = await get("/v1/places", { ...filterQuery(), ...(isHere ? queryAt(spot) : { lat, lon }) }, signal);
     title.textContent = "Best matches";
     fitCity(answer.features.map(positionOf));
     show({ pins: rankedPins(answer.features, "top") });
-    return places(answer);
+    return places(answer, isHere ? (place) => [summary(place), howFar(place)] : undefined);
   }
 
   async function inView(signal) {
@@ -68,9 +73,9 @@ export function explore(lifetime) {
     return list === "routes" ? routeList(sequences) : expertList(experts.experts);
   }
 
-  function places(answer) {
+  function places(answer, describe) {
     if (isFiltered()) announce(count(answer.features.length, "place"));
-    if (answer.features.length) return [placeList(answer.features, "top"), morePlaces(answer, lists.reload)];
+    if (answer.features.length) return [placeList(answer.features, "top", { describe }), morePlaces(answer, lists.reload)];
     return noMatch("Turn off a chip above, or look further afield.", !searched() && zoomOut());
   }
 

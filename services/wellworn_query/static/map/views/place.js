@@ -10,7 +10,7 @@ import { wayRoute } from "../chart/routes.js";
 import { action, heading, outward } from "../controls.js";
 import { el, fill } from "../dom.js";
 import { icon } from "../icons.js";
-import { findMe, knownSpot, positionAt, queryAt, standAt, tappedSpot } from "../live/position.js";
+import { PATIENCE_MS, findMe, knownSpot, positionAt, queryAt, standAt, tappedSpot } from "../live/position.js";
 import { busyChart, openingHours } from "../places/hours.js";
 import { line, placeList, section } from "../places/lists.js";
 import { changeOpinion, opinionButtons, opinions } from "../places/opinions.js";
@@ -23,7 +23,6 @@ import { placeAdmin } from "./place-admin.js";
 import { linkToAdd } from "./plan/editing.js";
 
 const STREET_ZOOM = 15;
-const PATIENCE_MS = 300; // for a position, before the place is shown without the way there
 
 export function place(lifetime) {
   const id = parameters().get("id");
