@@ -12,7 +12,7 @@ from wellworn.adapters.web.bodies import has_too_many_values
 MAX_POINTS = 40_000  # more than the largest body can hold of real ones
 _MAX_FORM_FIELDS = 200
 _LEAST_MILLISECONDS = 1e11  # 1973 in milliseconds, and 5138 in seconds
-_LOST_PLUS = re.compile(r"(?<=:\d\d) (?=\d\d:?\d\d$)|(?<=\.\d{3}) ")
+_LOST_PLUS = re.compile(r"(:\d\d(?:[.,]\d+)?) +(?=\d\d(?::?\d\d)?$)")
 _FORM_START = re.compile(rb"&?[\w.-]+=")
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 
@@ -99,7 +99,7 @@ def epoch_s(value: object) -> float | None:
         return count / 1000 if count >= _LEAST_MILLISECONDS else count
     # GPSLogger escapes a time even in JSON, and an unescaped plus in a URL arrives as a space.
     if " " in (written := unquote(text(value)[:100])):
-        written = _LOST_PLUS.sub("+", written)
+        written = _LOST_PLUS.sub(r"\1+", written)
     try:
         moment = datetime.fromisoformat(written)
     except ValueError:

@@ -19,7 +19,7 @@ from tests.unit.ingest.messages import (
 )
 from wellworn.tracking.stays import StayRules
 from wellworn_ingest.apps import APPS
-from wellworn_ingest.apps.fields import MAX_POINTS, parse_query
+from wellworn_ingest.apps.fields import MAX_POINTS, epoch_s, parse_query
 from wellworn_ingest.apps.protocol import MAX_DEVICES_PER_MESSAGE, Message
 from wellworn_ingest.intake import MAX_DEVICE_LENGTH
 
@@ -48,6 +48,13 @@ def told(sent):
 def visit(arrived, left, **more):
     dates = {"arrival_date": arrived and utc(arrived), "departure_date": left and utc(left)}
     return feature(TIME + 9000, LAT, LON, action="visit", **dates, **more)
+
+
+@pytest.mark.parametrize("clock", ["12:00", "12:00:00", "12:00:00.5", "12:00:00.123", "12:00:00.123456"])
+@pytest.mark.parametrize("zone", ["+02", "+0200", "+02:00", " +0200"])
+@pytest.mark.parametrize("between", "T ")
+def test_a_zone_keeps_its_plus_in_a_query_string(clock, zone, between):
+    assert int(epoch_s(parse_query(f"time=2026-01-01{between}{clock}{zone}")["time"])) == TIME
 
 
 @pytest.mark.parametrize("write", DEVICES)
