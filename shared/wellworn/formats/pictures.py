@@ -16,8 +16,10 @@ def clean_jpeg(content: bytes) -> bytes:
         with Image.open(BytesIO(content), formats=_FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-            upright = ImageOps.exif_transpose(picture).convert("RGBA")
+            # Pillow converts 16-bit grey by clipping it.
+            shown = picture.point(lambda grey: grey / 257).convert("L") if picture.mode == "I;16" else picture
+            shown.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+            upright = ImageOps.exif_transpose(shown).convert("RGBA")
     except Image.DecompressionBombError:
         raise InvalidInput(f"the picture has over {MAX_PIXELS // 10**6} megapixels; scale it down") from None
     except (OSError, ValueError, SyntaxError):
