@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wellworn.core.names import printable
 from wellworn.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -155,4 +156,4 @@ class _ProgressLog:
 
 def _say(message: str) -> None:
     """Names and cells come from the files, and must not be able to drive the terminal."""
-    typer.echo("".join(char if char.isprintable() else "?" for char in message), err=True)
+    typer.echo(printable(message), err=True)
