@@ -117,7 +117,6 @@ class Collector:
         self._user = user
         self._fixes: defaultdict[str, list[tuple[float, float, float, float]]] = defaultdict(list)
         self._stays: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
-        self._breaks: defaultdict[str, list[int]] = defaultdict(list)
         self._held = 0
 
     @property
@@ -132,7 +131,6 @@ class Collector:
         lon: float | None,
         accuracy_m: float | None = None,
         device: str = "",
-        break_after_s: float | None = None,
     ) -> None:
         if lat is None or lon is None:
             self.skipped["no_position"] += 1
@@ -140,8 +138,6 @@ class Collector:
             self.skipped["no_time"] += 1
         else:
             self._fixes[device].append((time, lat, lon, accuracy_m or UNKNOWN_ACCURACY))
-            if break_after_s:
-                self._breaks[device] += break_times([(time, break_after_s)])
             self._held += 1
 
     def add_stay(self, stay: GivenStay, device: str = "") -> None:
@@ -162,15 +158,7 @@ class Collector:
             fixes, skipped = pack_rows(self._fixes.pop(device, []))
             given = self._stays.pop(device, None)
             stays = np.array(given, STAY) if given else no_stays()
-            yield Records(
-                self._source,
-                self._user,
-                device,
-                fixes,
-                stays,
-                skipped=skipped,
-                breaks=self._breaks.pop(device, []),
-            )
+            yield Records(self._source, self._user, device, fixes, stays, skipped=skipped)
         if self.skipped:
             yield Records(self._source, self._user, skipped=self.skipped)
         self.skipped, self._held = Counter(), 0

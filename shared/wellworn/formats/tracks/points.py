@@ -24,6 +24,7 @@ class Points(Collector):
     def __init__(self, source: str) -> None:
         super().__init__(source)
         self._columns: defaultdict[str, list[Floats]] = defaultdict(list)
+        self._breaks: defaultdict[str, list[int]] = defaultdict(list)
 
     def add_fixes(
         self, time: Floats, lat: Floats, lon: Floats, accuracy_m: Floats | None = None, device: str = ""
