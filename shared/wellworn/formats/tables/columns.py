@@ -32,6 +32,7 @@ HISTORY: Roles = _POSITION | {
     "date": "date day datum",
     "arrived": "arrived arrival arrivedat arrivaltime starttime startedat start",
     "left": "left until departure departed departuretime endtime finishedat endedat end",
+    "left_date": "enddate departuredate",
     "accuracy_m": "accuracym accuracy acc horizontalaccuracy accuracymeters accuracymetres gpsaccuracy",
     "place": "placeid poiid venueid locationid place poi venue location",
     "trip": "trip tripid seqid trajid",

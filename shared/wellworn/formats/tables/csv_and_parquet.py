@@ -62,10 +62,8 @@ def read_table(file: File, roles: Roles, options: ReadOptions) -> Iterator[Table
 
 def header_roles(file: File, roles: Roles, options: ReadOptions) -> Collection[str]:
     """What the file's header would name if it were CSV. Reads nothing from the stream."""
-    if b"\0" in file.head[:_GLANCE_BYTES]:
-        return ()
-    top = file.head[:_GLANCE_BYTES].decode("latin-1").splitlines()[:MAX_TITLE_LINES]
-    return _find_header(top, roles, options).found
+    text = file.head[:_GLANCE_BYTES].decode(options.encoding, "ignore").replace("\0", "")  # as in UTF-16
+    return _find_header(text.splitlines()[:MAX_TITLE_LINES], roles, options).found
 
 
 def _read_csv(file: File, roles: Roles, options: ReadOptions) -> Iterator[Table]:
@@ -200,8 +198,10 @@ def tidy(cells: pl.DataFrame) -> pl.DataFrame:
     return trimmed.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
-def _is_readable(header: str, dtype: pl.DataType) -> bool:
-    return not dtype.is_nested() and (dtype != pl.Binary or fold(header) in ("geom", "geometry"))
+def _is_readable(header: str, dtype: pl.DataType, roles: Roles, options: ReadOptions) -> bool:
+    if dtype == pl.Binary:  # a shape or a UUID
+        return bool(match_roles([header], roles, options.columns).keys() & {"geometry", "user", "device"})
+    return not dtype.is_nested() and dtype != pl.Duration
 
 
 def _read_parquet(file: File, roles: Roles, options: ReadOptions) -> Iterator[Table]:
@@ -209,7 +209,7 @@ def _read_parquet(file: File, roles: Roles, options: ReadOptions) -> Iterator[Ta
         try:
             frame = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
             schema = frame.collect_schema()
-            headers = [name for name, dtype in schema.items() if _is_readable(name, dtype)]
+            headers = [name for name, dtype in schema.items() if _is_readable(name, dtype, roles, options)]
             found = match_roles(headers, roles, options.columns)
             row_count = frame.select(pl.len()).collect().item()
             if row_count > max(BATCH_FIXES, MAX_PARQUET_ROWS_PER_BYTE * path.stat().st_size):

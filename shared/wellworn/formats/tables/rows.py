@@ -27,7 +27,7 @@ from wellworn.formats.tables.cells import numbers, positions, texts, with_geomet
 from wellworn.formats.tables.columns import CATALOG, fold, match_roles, position_roles
 from wellworn.formats.tables.csv_and_parquet import Table
 from wellworn.formats.tables.meanings import journeys, marked_invalid
-from wellworn.formats.tables.times import CLOCK_ONLY, TimeReader
+from wellworn.formats.tables.times import CLOCK_ONLY, DATE_DIGITS, TimeReader
 from wellworn.tracking.fixes import pack_fixes
 from wellworn.tracking.stays import CHECK_IN, INFERRED, READY_MADE, SEEN_S, SEEN_SHIFT, CheckIn, name_key
 
@@ -35,7 +35,7 @@ _TIME_ROLES = ("time", "arrived", "date")
 _TEXT_ROLES = ("user", "device", "place", "trip", "kind", "inferred", "track")
 _NUMBER_ROLES = ("accuracy_m", "fixes", "break_after_s", "seen_s")
 _EXPORTED_ROLES = ("kind", "inferred", "track", "trip", "fixes")  # what `given_stay` reads of our own export
-_DATE_DIGITS = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$"
+_MIDNIGHT = r"[T ]0?0:00(:00(\.0+)?)?$"  # which databases and spreadsheets add to a date
 _EXPECTED = "fixes need time, lat and lon, and visits need place and time"
 
 
@@ -127,12 +127,15 @@ def _parse(table: Table, times: TimeReader, has_positions: bool) -> pl.DataFrame
 
 def _read_times(table: Table, role: str, times: TimeReader) -> pl.Series:
     column = table.cells[role]
-    if "date" in table.found and column.dtype in (pl.String, pl.Time):
-        clock, day = column.cast(pl.String), table.cells["date"].cast(pl.String)
+    date_role = "left_date" if role == "left" and "left_date" in table.found else "date"
+    if date_role in table.found and column.dtype in (pl.String, pl.Time):
+        clock, day = column.cast(pl.String), table.cells[date_role].cast(pl.String).str.replace(_MIDNIGHT, "")
         if "lat" in table.found and fold(table.header("lat")) == "latitudens":  # Columbus's loggers
             day = day.str.replace(r"^(\d{6})$", "20${1}")
-        if day.str.contains(_DATE_DIGITS).all():
-            day = day.str.replace(_DATE_DIGITS, "${1}-${2}-${3}")
+        if day.str.contains(DATE_DIGITS).all():
+            day = day.str.replace(DATE_DIGITS, "${1}-${2}-${3}")
+            if clock.str.contains(r"^([01]?\d|2[0-3])[0-5]\d$").all():  # no seconds
+                clock += "00"
             clock = clock.zip_with(clock.str.contains(":"), clock.str.zfill(6)).str.replace(
                 r"^(\d\d)(\d\d)(\d\d)$", "${1}:${2}:${3}"
             )

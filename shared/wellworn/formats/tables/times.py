@@ -13,6 +13,7 @@ from wellworn.formats.tables.cells import numbers
 from wellworn.formats.tables.columns import says_utc
 
 CLOCK_ONLY = r"^\d{1,2}:\d\d"
+DATE_DIGITS = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$"
 # And whether each has a zone. Polars reads those of a fixed width several times faster than the last.
 _USUAL_LAYOUTS = {
     "%Y-%m-%dT%H:%M:%SZ": True,
@@ -23,15 +24,18 @@ _USUAL_LAYOUTS = {
 }
 _MOMENT = (
     r"(?i)^(?<date>.{6,40}?)(?:(?:T|,?\s+(?:at\s+)?|_)"
-    r"(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d|60)(?:[.,]\d+)?)?\s*(?<half>[ap])?(?:\.?m\.?)?"
-    r"\s*(?<utc>Z|UTC|GMT)?\s*(?:(?<sign>[-+])(?<zone_hours>[01]?\d)(?::?(?<zone_minutes>[0-5]\d))?)?"
-    r"(?:\s*\[.*\]|\s+UTC)?)?$"
+    r"(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d|60)?(?:[.,]\d+)?)?"
+    r"\s*(?<half>[ap])?(?:\.? ?m\.?)?\s*(?<utc>Z|UTC|GMT)?\s*"
+    r"(?:(?<sign>[-+])(?<zone_hours>[01]?\d)(?::?(?<zone_minutes>[0-5]\d))?(?:\s*\(.*\)|\s+[a-z]{3,5})?)?"
+    r"(?:\s*\[.*\])?)?$"
 )
-_COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_ ]?([0-2]\d)([0-5]\d)([0-5]\d)(\D.*)?$"
+# As epoch numbers, these would be in the 1970s or after 2500.
+_COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_ ]?([0-2]\d)([0-5]\d)(?:([0-5]\d)(?:\d{3})?)?(\D.*)?$"
+_YEAR_LAST = r"^(\w{3} \w{3} +\d\d?) (\d\d:.+) (\d{4})$"  # as C, Java and Foursquare write times
 _GROUPED = r"^\d{1,3}(?:[,. ']\d{3}){3,}$"
-_ROUNDED = r"^\d(?:[.,]\d{1,5})?E\+\d\d$"
+_ROUNDED = r"(?i)^\d(?:[.,]\d{1,5})?E\+\d\d$"
 _NUMERIC_DATE = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.IGNORECASE)
+_NEEDLESS = re.compile(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b")
 _PLAIN_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 _SPREADSHEET_DAYS = (30_000, 70_000)  # 1982 to 2091
 _SPREADSHEET_EPOCH_DAYS = 25_569
@@ -50,7 +54,7 @@ class TimeReader:
         if isinstance(column.dtype, pl.Datetime):
             seconds = (column.dt.epoch("us") // 10**6).cast(pl.Float64)
             return seconds if column.dtype.time_zone else self._from_wall_clock(seconds, column, header)
-        if column.dtype.is_numeric():
+        if column.dtype.is_numeric() and not _spell_dates(column):
             return self._from_numbers(numbers(column), header)
         text = column.cast(pl.String)
         for layout, is_zoned in _USUAL_LAYOUTS.items():
@@ -58,9 +62,8 @@ class TimeReader:
                 continue
             if (seconds := _in_layout(text, layout)).null_count() == text.null_count():
                 return seconds if is_zoned else self._from_wall_clock(seconds, text, header)
-        if (counted := text.cast(pl.Int64, strict=False)).null_count() == text.null_count() and (
-            text.str.len_bytes() != len("20240514120000")
-        ).all():
+        counted = text.cast(pl.Int64, strict=False)
+        if counted.null_count() == text.null_count() and not _spell_dates(counted):
             return self._from_numbers(numbers(counted), header)
         if text.str.contains(_ROUNDED).all():
             raise InvalidInput(
@@ -68,6 +71,7 @@ class TimeReader:
                 "format the column as whole numbers and save it again"
             )
         text = text.str.normalize("NFKC").str.replace(_COMPACT, "${1}-${2}-${3} ${4}:${5}:${6}${7}")
+        text = text.str.replace(DATE_DIGITS, "${1}-${2}-${3}").str.replace(_YEAR_LAST, "${1} ${3} ${2}")
         text = text.str.replace_all(r"\D", "").zip_with(text.str.contains(_GROUPED), text)
         counted = numbers(text)
         seconds = self._from_numbers(counted, header)
@@ -91,6 +95,7 @@ class TimeReader:
         days = self._days(parts["date"].drop_nulls().unique(maintain_order=True).to_list(), header)
         afternoon = pl.col("half").str.to_lowercase() == "p"
         hour = pl.when(afternoon.is_null()).then(part("hour")).otherwise(part("hour") % 12 + 12 * afternoon)
+        hour = pl.when((part("hour") <= 12) | (hour > 12)).then(hour)  # not 13:30 AM
         clock_s = hour * HOUR_S + part("minute") * MINUTE_S + part("second").fill_null(0)
         offset_s = part("zone_hours") * HOUR_S + part("zone_minutes").fill_null(0) * MINUTE_S
         read = parts.select(
@@ -99,7 +104,7 @@ class TimeReader:
             offset=pl.when(pl.col("sign") == "-").then(-offset_s).otherwise(offset_s),
             utc=pl.when(pl.col("utc").is_not_null()).then(0.0),
         )
-        if read["midnight"].count() and not read["clock"].count():
+        if read["midnight"].count() and not parts["hour"].count():
             raise InvalidInput(
                 f"{header!r} has dates but no time of day, as in {text.drop_nulls()[0][:40]!r}; "
                 "name the column that has it with --column time=HEADER"
@@ -125,7 +130,7 @@ class TimeReader:
         if not wall_s.count() or says_utc(header):
             return wall_s
         if self._zone is None:
-            example = str(written.filter(wall_s.is_not_null())[0])[:40]
+            example = str(written.filter(wall_s.is_not_null())[0])[:40].rstrip(":")
             raise InvalidInput(
                 f"the times in {header!r} have no time zone, as in {example!r}; "
                 "say which with --zone, as in --zone UTC or --zone Europe/Vienna"
@@ -139,7 +144,14 @@ class TimeReader:
         twice = pl.col("first") != pl.col("second")
         stepped_back = (pl.col("first").diff() < 0).fill_null(False).cum_max().over(twice.rle_id())
         chosen = pl.when(stepped_back).then("second").otherwise("first").cast(pl.Float64)
-        return pl.DataFrame({"first": first, "second": second}).select(chosen).to_series()
+        both = pl.DataFrame({"first": first, "second": second})
+        if first.diff().sign().sum() < 0:  # the newest row comes first
+            return both.reverse().select(chosen).to_series().reverse()
+        return both.select(chosen).to_series()
+
+
+def _spell_dates(values: pl.Series) -> bool:
+    return bool(re.match(f"{_COMPACT}|{DATE_DIGITS}", str(values.max())))
 
 
 def _in_layout(text: pl.Series, layout: str) -> pl.Series:
@@ -171,7 +183,7 @@ def _numeric_date(match: re.Match[str], day_first: bool) -> date | None:
 
 
 def _plain_date(text: str) -> date | None:
-    return _first_fit(" ".join(re.findall(r"\w+", _WEEKDAY.sub("", text))), _PLAIN_DATES)
+    return _first_fit(" ".join(re.findall(r"\w+", _NEEDLESS.sub("", text))), _PLAIN_DATES)
 
 
 def _first_fit(text: str, patterns: tuple[str, ...]) -> date | None:

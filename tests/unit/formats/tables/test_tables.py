@@ -1,11 +1,11 @@
 """CSV as people save it, and Parquet."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
 
-from tests.unit.formats.samples import NOON, read
+from tests.unit.formats.samples import NOON, read, zipped
 from wellworn.core.times import HOUR_S
 from wellworn.errors import InvalidInput
 from wellworn.formats.sources import ReadOptions
@@ -32,6 +32,8 @@ AT = "2024-05-14T12:00:00Z"
         f"time,lat,lon\n{AT},482500000,-165000000\n",
         f"time,lat_e6,lon_e6\n{AT},48250000,-16500000\n",
         "Date,Time (UTC),lat,lon\n2024/05/14,12:00,48.25,-16.5\n",
+        "Date,Time (UTC),lat,lon\n2024-05-14 00:00:00,12:00,48.25,-16.5\n",
+        "Date,Time (UTC),lat,lon\n20240514,1200,48.25,-16.5\n",
         "time,time_utc,lat,lon\n2024-05-14 14:00,2024-05-14 12:00,48.25,-16.5\n",
         f"time,lat,lon,start_time,end_time\n{AT},48.25,-16.5,{NOON - 60},{NOON + 60}\n",
         f"time,lat,lon,elevation,accuracy,timestamp_ms\n{AT},48.25,-16.5,,,{NOON}000\n",
@@ -71,6 +73,10 @@ def times_of(result):
         "Tue, 14 May 2024 12:00:00 GMT",
         "May 14, 2024 12:00 PM UTC",
         "5/14/24 2:00 pm GMT+2",
+        "20240514T1200Z",
+        "Tue May 14 2024 14:00:00 GMT+0200 (Central European Summer Time)",
+        "2024-05-14 14:00:00 +0200 CEST",
+        "Tue May 14 12:00:00 +0000 2024",
     ],
 )
 def test_a_time_that_says_its_zone_needs_no_option_and_obeys_none(save, time):
@@ -85,6 +91,10 @@ def test_a_time_that_says_its_zone_needs_no_option_and_obeys_none(save, time):
         "14/5/2024 14:00",
         "14-May-24 2:00 PM",
         "20240514140000",
+        "202405141400",
+        "20240514140000123",
+        "14/5/2024 2:00 p. m.",
+        "May 14th, 2024 2:00pm",
         "45426.583333",
     ],
 )
@@ -95,6 +105,21 @@ def test_a_time_without_a_zone_is_refused_until_one_is_given(save, time):
 
 def test_half_past_midnight_is_not_half_past_noon(save):
     assert times_of(at(save, "2024-05-14 12:30 AM", zone="UTC")) == [NOON - 11.5 * HOUR_S]
+
+
+def test_a_clock_that_contradicts_itself_is_counted(save):
+    result = at(save, "2024-05-14 13:30 AM", "2024-05-14 13:00 PM", zone="UTC")
+    assert (times_of(result), result.skipped) == ([NOON + HOUR_S], {"unreadable_time": 1})
+
+
+def test_september_is_not_lost_where_it_has_four_letters(save):
+    assert times_of(at(save, "14 Sept 2024 12:00Z")) == [NOON + 123 * 24 * HOUR_S]
+
+
+def test_a_stay_ends_on_its_own_end_date(save):
+    text = "Start date,Start time,End date,End time,lat,lon\n2024-05-14,12:00,2024-05-16,13:00,48,16\n"
+    stays = read(save("stays.csv", text), zone="UTC", columns={"date": "Start date"}).stays
+    assert stays[["arrived", "left"]].tolist() == [(NOON, NOON + 49 * HOUR_S)]
 
 
 def test_day_or_month_first_is_asked_unless_another_row_shows_it(save):
@@ -108,10 +133,11 @@ def test_day_or_month_first_is_asked_unless_another_row_shows_it(save):
     assert "--day-first" in at(save, "14/05/2024 12:00Z", "05/14/2024 12:00Z").failure
 
 
-def test_the_hour_that_autumn_repeats_is_read_in_the_order_written(save):
-    clocks = ["01:50", "02:20", "02:50", "02:20", "02:50", "03:20"]
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_hour_that_autumn_repeats_is_read_in_the_order_written(save, step):
+    clocks = ["01:50", "02:20", "02:50", "02:20", "02:50", "03:20"][::step]
     times = times_of(at(save, *(f"2024-10-27 {clock}" for clock in clocks), zone="Europe/Vienna"))
-    assert times == list(range(times[0], times[0] + 6 * 1800, 1800))
+    assert times[::step] == list(range(min(times), min(times) + 6 * 1800, 1800))
 
 
 @pytest.mark.parametrize(
@@ -120,6 +146,8 @@ def test_the_hour_that_autumn_repeats_is_read_in_the_order_written(save):
         ("user,lat,lon\nana,1,2\n", "--column time="),
         ("user,place\nana,7\n", "--column time="),
         ("date,lat,lon\n2024-05-14,1,2\n", "no time of day"),
+        ("date,lat,lon\n20240514,1,2\n", "no time of day"),
+        ("time,lat,lon\n1.71569e+12,1,2\n", "rounded"),
         ("time,lat,lon\n12:00,1,2\n", "--column date="),
         ("time,lat,lon\n1.71569E+09,1,2\n", "rounded"),
         (f"ana,{AT},1,2\n", "add a header row"),
@@ -143,6 +171,14 @@ def test_options_settle_columns_and_encoding(save):
         path, encoding="utf-16", columns={"user": "wer", "time": "Wann", "lat": "Nord", "lon": "Ost"}
     )
     assert (result.fixes, result.tracks) == (THE_FIX, {("Zoë", "")})
+
+
+def test_a_table_that_is_not_named_csv_is_known_in_any_encoding(save):
+    text = f"time\tlat\tlon\r\n{AT}\t48.25\t-16.5\r\n"
+    assert read(save("walk.zip", zipped({"walk.txt": text.encode("utf-8-sig")}))).fixes == THE_FIX
+    path = save("walk.txt", text.encode("utf-16"))  # Excel's Unicode Text
+    assert "--encoding utf-16" in read(path).failure
+    assert read(path, encoding="utf-16").fixes == THE_FIX
 
 
 def test_a_column_that_was_asked_for_and_is_not_there_is_an_error(save):
@@ -239,8 +275,15 @@ def test_parquet_is_read_whatever_type_its_times_have(tmp_path, time):
     assert (result.fixes, result.tracks) == (THE_FIX, {("7", "")})
 
 
-def test_parquet_times_without_a_zone_need_one(tmp_path):
-    wall_clock = pl.Series(["2024-05-14 14:00"]).str.to_datetime()
+def test_parquet_keeps_binary_ids_apart_and_takes_no_duration_for_a_time(tmp_path):
+    columns = {"user_id": [b"\xff\1", b"\xff\2"], "time": timedelta(1), "ts": NOON, "lat": 48.25, "lon": 1}
+    pl.DataFrame(columns).write_parquet(tmp_path / "walk.parquet")
+    result = read(tmp_path / "walk.parquet")
+    assert (times_of(result), result.tracks) == ([NOON, NOON], {("ff01", ""), ("ff02", "")})
+
+
+@pytest.mark.parametrize("wall_clock", [pl.Series(["2024-05-14 14:00"]).str.to_datetime(), [20240514140000]])
+def test_parquet_times_without_a_zone_need_one(tmp_path, wall_clock):
     pl.DataFrame({"time": wall_clock, "lat": [48.25], "lon": [-16.5]}).write_parquet(
         tmp_path / "walk.parquet"
     )
