@@ -37,6 +37,19 @@ def test_replacing_the_full_token_ends_those_of_all_devices(instance, user):
     assert statuses(user, tablet, new) == [401, 401, 200]
 
 
+def test_a_kind_in_the_body_signs_no_device_out(user):
+    assert user.query.post("/v1/me/token", json={"kind": "send"}).status_code == 422
+    user.flush()
+    assert statuses(user) == [200]
+
+
+def test_a_label_may_have_the_joiners_and_spaces_of_any_script(instance, user):
+    label = "آی\u200cفون 私の\u3000スマホ"
+    one_more(instance, user, label)
+    assert user.get("/v1/me/tokens")["tokens"][-1]["label"] == label
+    assert user.query.post("/v1/me/tokens", params={"label": "a\x1b[2J"}).status_code == 422
+
+
 def test_a_stream_ends_when_its_token_is_revoked(instance, user):
     tablet, id = one_more(instance, user)
     with tablet.query.stream("GET", "/v1/me/updates", timeout=20) as stream:

@@ -17,6 +17,7 @@ from wellworn.recording.events import Erasure
 from wellworn.tracking.fixes import CLOCK_SLACK_S
 from wellworn.tracking.sanity_checks import EARLIEST_CHECK_IN
 from wellworn_query.dependencies import TheContext, Where, context_of
+from wellworn_query.routes.personal.account import refuse_body
 from wellworn_query.routes.personal.stays_and_trips import When
 
 router = APIRouter(tags=["my data"])
@@ -36,6 +37,7 @@ _erasures = RateLimiter(MAX_ERASURES, refill_per_s=1 / HOUR_S)
 async def delete_stays(request: Request, caller: Identity, where: Where, when: When) -> Response:
     """With no parameters, deletes them all. Their raw fixes go too."""
     me, since, until = caller.required_account(), when.since, when.until
+    await refuse_body(request)
     for name, value in request.query_params.multi_items():
         if not value:  # an empty filter must not turn into "everything"
             raise InvalidInput(f"{name}: nothing was deleted; give it a value")
@@ -59,7 +61,8 @@ async def delete_stays(request: Request, caller: Identity, where: Where, when: W
     return Response(status_code=204)
 
 
-@router.delete("/v1/me/stays/{id}", status_code=204, summary="Delete one of my stays or check-ins")
+# As a path it takes an empty id, which would else be redirected to the route that deletes them all.
+@router.delete("/v1/me/stays/{id:path}", status_code=204, summary="Delete one of my stays or check-ins")
 async def delete_stay(id: str, caller: Caller, context: TheContext) -> None:
     """Every device's record of it goes, with the raw fixes. An id holds while its stay grows."""
     me, rules = caller.required_account(), context.settings.stay_rules

@@ -1,6 +1,7 @@
 """The caller's tokens."""
 
 import time
+import unicodedata
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from wellworn.core.times import iso
 from wellworn.errors import InvalidInput, NotFound
 from wellworn.recording.events import Amendment
 from wellworn_query.dependencies import TheContext
+from wellworn_query.routes.personal.account import refuse_body
 
 router = APIRouter(tags=["my data"])
 
@@ -53,7 +55,7 @@ async def post_tokens(
     label: Annotated[str, Query(max_length=50, description="To tell it from the others")] = "",
 ) -> AddedToken:
     """The others keep working. It is shown once: only its hash is stored."""
-    if not label.isprintable():
+    if any(unicodedata.category(each) == "Cc" for each in label):
         raise InvalidInput("label: use printable characters")
     token, id = await context.tokens.add_full_token(me, label)
     return AddedToken(me.name, token, id)
@@ -67,6 +69,7 @@ async def delete_token(id: str, me: Me, context: TheContext) -> None:
 
 
 @router.post("/v1/me/token", summary="Replace all my tokens of one kind")
-async def post_token(me: Me, context: TheContext, kind: TokenKind = "full") -> NewToken:
+async def post_token(request: Request, me: Me, context: TheContext, kind: TokenKind = "full") -> NewToken:
     """All others of that kind stop working. A `send` token can only send, so it may go in a URL."""
+    await refuse_body(request)
     return NewToken(me.name, await context.tokens.replace_token(me, kind))
