@@ -5,11 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Request, Response
 from msgspec import Meta, Struct
-from msgspec.json import encode
 from msgspec.structs import asdict
 from pydantic import BaseModel, ConfigDict
 
 from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.web.answers import as_json
 from wellworn.adapters.web.auth import me
 from wellworn.adapters.web.bodies import JsonBody
 from wellworn.adapters.web.parameters import Parameters
@@ -105,7 +105,7 @@ async def put_my_place(request: Request, account: Account, asked: OnePlace) -> R
     opinion = Opinion(place.id, given.opinion, int(at))
     replaced = tuple(opinion_key(id) for id in earlier if id != place.id)
     await context.submit(Amendment(user=account.id, at=at, opinions=(opinion,), withdrawn=replaced))
-    return Response(encode(_shown(opinion)), media_type="application/json")
+    return as_json(_shown(opinion))
 
 
 @route(
