@@ -7,7 +7,8 @@ from typing import Any
 from wellworn.finding.asker import Asker
 from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.wanted import Position
-from wellworn.geo import Circle
+from wellworn.geo import Circle, distance_m
+from wellworn.maps.walking.network import NO_NETWORK, WalkingNetwork
 from wellworn.planning.chances import Crowd
 from wellworn.planning.planner import plan_itinerary, time_itinerary
 from wellworn.planning.surroundings import Surroundings, look_around
@@ -28,12 +29,13 @@ async def prepare(
     who = await asker_in(area)
     crowd = Crowd.of(region.guide, who.trail if who.region is region else None)
     name_of = partial(name_in, languages=languages)
-    known = Surroundings(finder.walking_at(start), who.tastes, source_of(region), crowd, name_of)
+    known = Surroundings(_network(finder, start), who.tastes, source_of(region), crowd, name_of)
     view = await finder.view(area)
 
     def make() -> dict[str, Any]:
         if edited is None:
-            plan = plan_itinerary(wish, named, look_around(view, wish, named, known))
+            around_for = partial(look_around, view, named=named, known=known)
+            plan = plan_itinerary(wish, named, around_for(wish), around_for)
         else:
             around = look_around(view, wish, named, known, edited.swap) if edited.swap else known
             plan = time_itinerary(wish, named, around, edited.days, edited.swap)
@@ -42,3 +44,11 @@ async def prepare(
         return answer_of(plan, finder, languages, who.saved) | notes
 
     return make
+
+
+def _network(finder: Finder, start: Position) -> WalkingNetwork:
+    """That at the start, or else the nearest: a day out may begin at a hotel beyond the map's edge."""
+    if (network := finder.walking_at(start)) is not NO_NETWORK or not finder.maps:
+        return network
+    maps = (each.city_map for each in finder.maps)
+    return min(maps, key=lambda each: float(distance_m(*start, each.view.lat, each.view.lon))).walking

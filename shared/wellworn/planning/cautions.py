@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from itertools import pairwise
 
-from wellworn.core.times import HOUR_S, MINUTE_S
+from wellworn.core.times import DAY_S, HOUR_S, MINUTE_S
 from wellworn.planning.notices import Notice, Remedy, allow, begin_at, length, when
 from wellworn.planning.opening import first_fit, opening_of
 from wellworn.planning.outing import Day, Outing
 from wellworn.planning.solver import END, START
 from wellworn.planning.timetable import Stop
+from wellworn.planning.wishes import MAX_MINUTES_A_DAY
 
 _LONG_WAIT_S, _FREE_BEFORE_A_MEAL_S = 45 * MINUTE_S, 150 * MINUTE_S
 _MORNING, _NOON, _AFTERNOON = time(9), time(12), time(15)
@@ -23,11 +24,14 @@ _OPENS = {"listed": "It opens", "visits": "People come from", "kind": "Such plac
 def cautions(outing: Outing, days: list[list[Stop]], was_chosen: bool) -> Iterator[Notice]:
     visited = {outing.places[stop.place].id for stops in days for stop in stops if stop.dwell_s}
     for day, stops in zip(outing.days, days, strict=True):
-        for stop in stops:
+        for position, stop in enumerate(stops):
             place = outing.places[stop.place]
             if (stop.role == "stop" or place.is_worth_a_visit) and place.id not in visited:
                 visited.add(place.id)
-                yield closed(outing, stop.place, stop.arrival, day, is_named=stop.role != "stop")
+                notice = closed(outing, stop.place, stop.arrival, day, is_named=stop.role != "stop")
+                if not was_chosen and (position > 1 or day.number > 1):
+                    notice.remedies = []  # the stops before it would still come first
+                yield notice
         yield from _waits(outing, day, stops)
         yield from _long_ways(outing, day, stops)
         if outing.wish.minutes and (over_s := stops[-1].departure - day.deadline) > 0:
@@ -58,7 +62,8 @@ def closed(outing: Outing, index: int, at: int, day: Day, is_named: bool = True)
     else:
         message += f" {_OPENS[source]} {when(opens, zone).removeprefix('at ' * (source == 'visits'))}."
         way_s = 0 if index == START else day.start_visit_s + outing.legs.seconds.item(START, index)
-        remedies = [begin_at(_on_a_quarter(opens - way_s, up=index == START), zone)]
+        begins = _on_a_quarter(opens - way_s, up=index == START)
+        remedies = [begin_at(begins if opens - begins < day.deadline - day.begins else opens, zone)]
     return Notice("closed", message, remedies, place.id, day.number)
 
 
@@ -109,6 +114,11 @@ def _gaps(outing: Outing, day: Day, stops: list[Stop]) -> Iterator[Notice]:
         if all(stop.meal != meal for stop in stops):
             message = f"{_day_name(outing, day)} has no {meal}: no place that is open for it fits in."
             yield Notice("no_meal", message, day=day.number)
+    if outing.wish.meals and (outing.wish.minutes or 0) > MAX_MINUTES_A_DAY:
+        days = -((day.begins - day.deadline) // DAY_S)
+        remedy = Remedy(f"Make it {days} days", {"days": str(days), "minutes": None, "stops": None})
+        message = "The plan has only one lunch and one dinner. A plan of several days has them on each."
+        yield Notice("no_meal", message, [remedy], day=day.number)
     left_s = day.deadline - stops[-1].departure
     if (
         outing.wish.minutes

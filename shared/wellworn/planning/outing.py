@@ -88,9 +88,11 @@ class Outing:
         kind = self.places[place].kind
         if meal:
             length_s = self.dwell_s[place] + MINUTE_S
-            return overlaps(
-                spans, [(first, last + length_s) for first, last in self._daily(_MEALTIMES[meal])]
-            )
+            # Without `minutes` a day has no end, but a meal that was missed is not had tomorrow.
+            day, hours_s = self.days[-1], (self.wish.stops or 0) * HOUR_S
+            until = day.deadline if self.wish.minutes else day.begins + max(hours_s, _LONGEST_DAY_S)
+            times = self._daily(_MEALTIMES[meal])
+            return overlaps(spans, [(first, last + length_s) for first, last in times if first <= until])
         is_listed = self.openings[place].source == "listed"
         # Busy hours are those of the whole year, so they too say nothing of a winter's dusk.
         needs_daylight = kind.needs_daylight and (is_listed or not self.pool.follows_crowd)

@@ -1,8 +1,8 @@
 """Makes a plan, or times one that a traveller has put in order."""
 
 import math
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from wellworn.planning.cautions import cautions, next_morning
 from wellworn.planning.choosing import best_order, choose, is_complete
 from wellworn.planning.editing import with_added, with_swapped
 from wellworn.planning.legs import Legs
-from wellworn.planning.notices import Impossible, Notice, begin_at, when
+from wellworn.planning.notices import Notice, begin_at, when
 from wellworn.planning.opening import first_fit, opening_of
 from wellworn.planning.outing import Outing
 from wellworn.planning.refusals import check_counts, refusal
@@ -31,27 +31,43 @@ class Plan(NamedTuple):
     warnings: list[Notice]
 
 
-def plan_itinerary(wish: Wish, named: Named, around: Surroundings) -> Plan:
-    """Raises `Impossible`. The same arguments always give the same plan."""
+def plan_itinerary(
+    wish: Wish, named: Named, around: Surroundings, around_for: Callable[[Wish], Surroundings] | None = None
+) -> Plan:
+    """Raises `Impossible`. The same arguments always give the same plan.
+
+    `around_for` gives what another wish would find, so that a remedy is tried as it would be asked for.
+    """
     outing = _outing(wish, gather(wish, named, around), around)
     via = outing.pool.indices_of(named.via)
     check_counts(outing, via)
-    if not wish.may_begin_later:
-        return _best(outing, via)
+    if plan := _in_good_time(outing, via) if wish.may_begin_later else _best(outing, via):
+        return plan
+
+    def fits_in(minutes: int) -> bool:
+        longer = replace(wish, minutes=minutes)
+        there = around_for(longer) if around_for else around
+        pool = gather(longer, named, there)
+        return best_order(_outing(longer, pool, there), pool.indices_of(named.via)) is not None
+
+    raise refusal(outing, via, fits_in)
+
+
+def _in_good_time(outing: Outing, via: Sequence[int]) -> Plan | None:
+    """Now, or later if the places are closed."""
+    wish = outing.wish
     if outing.pool.follows_crowd and not wish.meals:
         order = choose(outing, via, "best at any hour")
         if is_complete(outing, via, order) and (at := _soonest_start(outing, order[0])):
-            plan = _timed(outing.but(at=at), order)
-            if all(stop.dwell_s for stop in plan.days[0] if stop.role == "stop"):
-                return _later(plan, wish)
+            timed = _timed(outing.but(at=at), order)
+            if all(stop.dwell_s for stop in timed.days[0] if stop.role == "stop"):
+                return _later(timed, wish)
     if (morning := next_morning(outing)) is not None:
-        if wish.days == 1:  # or every day would begin as late
-            with suppress(Impossible):
-                plan = _best(outing, via)
-                if not any(warning.code in ("long_wait", "little_open") for warning in plan.warnings):
-                    return plan
-        with suppress(Impossible):
-            return _later(_best(outing.but(at=morning), via), wish)
+        plan = _best(outing, via) if wish.days == 1 else None  # or every day would begin as late
+        if plan and not any(warning.code in ("long_wait", "little_open") for warning in plan.warnings):
+            return plan
+        if plan := _best(outing.but(at=morning), via):
+            return _later(plan, wish)
     return _best(outing, via)
 
 
@@ -86,10 +102,8 @@ def _outing(wish: Wish, pool: Pool, around: Surroundings) -> Outing:
     return Outing(wish, pool, Legs(pool.places, around, wish.may_ride))
 
 
-def _best(outing: Outing, via: Sequence[int]) -> Plan:
-    if (order := best_order(outing, via)) is None:
-        raise refusal(outing, via)
-    return _timed(outing, order)
+def _best(outing: Outing, via: Sequence[int]) -> Plan | None:
+    return None if (order := best_order(outing, via)) is None else _timed(outing, order)
 
 
 def _timed(outing: Outing, order: Order, was_chosen: bool = True) -> Plan:

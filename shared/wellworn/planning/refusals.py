@@ -1,11 +1,11 @@
 """Why no plan can be made, and the nearest request for which one can."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from wellworn.core.times import MINUTE_S
 from wellworn.maps.hours import Span
 from wellworn.planning.cautions import closed, in_the_morning, with_rides
-from wellworn.planning.choosing import best_order, choose, is_complete
+from wellworn.planning.choosing import choose, is_complete
 from wellworn.planning.notices import Impossible, Notice, Remedy, allow, when
 from wellworn.planning.opening import first_fit
 from wellworn.planning.outing import Outing
@@ -13,18 +13,18 @@ from wellworn.planning.solver import END
 from wellworn.planning.timetable import time_day
 from wellworn.planning.wishes import MAX_DAYS, MAX_STOPS
 
-_TRIES = 3
+_TRIES, _TRIES_OF_MINUTES = 3, 6
 
 
 def check_counts(outing: Outing, via: Sequence[int]) -> None:
     wish, ends = outing.wish, 1 + outing.has_end
     fewest = ends + outing.goes_nowhere
+    if via and (needed := ends - (-len(via) // wish.days)) > (wish.stops or MAX_STOPS):
+        message = f"The places that must be seen make {needed} stops with the ends, which is too many."
+        raise Impossible(Notice("conflict", message, [_with_stops(needed)] * (needed <= MAX_STOPS)))
     if wish.stops is not None and wish.stops < fewest:
         message = f"Both ends count as stops, so this plan takes from {fewest} to {MAX_STOPS}."
         raise Impossible(Notice("conflict", message, [_with_stops(fewest)]))
-    if (needed := ends - (-len(via) // wish.days)) > (wish.stops or MAX_STOPS):
-        message = f"The places that must be seen make {needed} stops with the ends, which is too many."
-        raise Impossible(Notice("conflict", message, [_with_stops(needed)] * (needed <= MAX_STOPS)))
     others = sum(
         not place.is_only_for_meals or index in via
         for index, place in enumerate(outing.places)
@@ -38,8 +38,8 @@ def check_counts(outing: Outing, via: Sequence[int]) -> None:
         )
 
 
-def refusal(outing: Outing, via: Sequence[int]) -> Impossible:
-    """For a request whose best plan lacks something that it asked for."""
+def refusal(outing: Outing, via: Sequence[int], fits_in: Callable[[int], bool]) -> Impossible:
+    """For a request whose best plan lacks something that it asked for. `fits_in` tries other `minutes`."""
     for place in via:
         if not _is_open(outing, place, outing.openings[place].spans):
             notice = closed(outing, place, outing.wish.at, outing.days[0])
@@ -61,12 +61,13 @@ def refusal(outing: Outing, via: Sequence[int]) -> Impossible:
         kept = {call.place for calls in choose(outing, via, may_miss_end=True) for call in calls}
         remedies += [_without(outing, via, place) for place in via if place not in kept][:_TRIES]
         remedies += [Remedy("Add a day", {"days": str(outing.wish.days + 1)})] * (
-            1 < outing.wish.days < MAX_DAYS
+            1 < outing.wish.days < min(len(via), MAX_DAYS)
         )
-    if outing.wish.minutes and (minutes := _minutes_needed(outing, via)):
+    if outing.wish.minutes and (minutes := _minutes_needed(outing, via, fits_in)):
         stops = outing.wish.stops or (1 + outing.has_end + outing.goes_nowhere)
-        what = "the places that must be seen take" if via else f"the quickest {stops} stops found take"
-        what = "the ends alone take" if not via and stops == 1 + outing.has_end else what
+        what = f"the quickest {stops} stops found take"
+        if stops <= 1 + outing.has_end + len(via):
+            what = "the places that must be seen take" if via else "the ends alone take"
         message = f"That is too short: {what} {minutes} minutes, visits included."
         return Impossible(Notice("too_short", message, [allow(minutes), *remedies]))
     what = "places that must be seen" if via else "stops"
@@ -74,8 +75,8 @@ def refusal(outing: Outing, via: Sequence[int]) -> Impossible:
     return Impossible(Notice("too_short", message, remedies))
 
 
-def _minutes_needed(outing: Outing, via: Sequence[int]) -> int | None:
-    """A number that has been tried. Mealtimes and visits to the ends come and go with it."""
+def _minutes_needed(outing: Outing, via: Sequence[int], fits_in: Callable[[int], bool]) -> int | None:
+    """A number that has been tried. Candidates, mealtimes and visits to the ends come and go with it."""
     assert outing.wish.minutes
     most = outing.wish.most_minutes
     roomy = outing.but(minutes=min(most, max(2 * outing.wish.minutes, 16 * 60)), meals=False)
@@ -87,8 +88,8 @@ def _minutes_needed(outing: Outing, via: Sequence[int]) -> int | None:
         for day, calls in zip(roomy.days, order, strict=True)
     )
     minutes = max(-(-length_s // MINUTE_S), outing.wish.minutes + 1)
-    for _ in range(_TRIES if is_complete(roomy, via, order) else 0):
-        if minutes <= most and best_order(outing.but(minutes=minutes), via) is not None:
+    for _ in range(_TRIES_OF_MINUTES if is_complete(roomy, via, order) else 0):
+        if minutes <= most and fits_in(minutes):
             return minutes
         minutes += minutes // 10 + 1
     return None

@@ -6,6 +6,7 @@ from tests.unit.planning.exhaustive import best_score, score_of
 from tests.unit.planning.following import check_many
 from wellworn.formats.catalogs.extract import read_map
 from wellworn.planning import choosing
+from wellworn.planning.notices import Impossible
 from wellworn.planning.solver import solve
 
 
@@ -26,6 +27,15 @@ def test_a_thousand_plans_in_monaco_can_be_followed(monaco):
     ids = [places.ids[row] for row in range(200)]
     spots = [f"{places.lat[row] + 1e-4},{places.lon[row]}" for row in range(0, len(places), 20)]
     assert check_many(Planner(city_map=monaco), 1000, ids, spots, "Europe/Monaco", "MC") < 1000
+
+
+@pytest.mark.parametrize(("minutes", "stops"), [(20, 5), (20, 9), (60, 9), (60, 12)])
+def test_the_minutes_that_a_refusal_offers_are_enough_though_the_candidates_change(monaco, minutes, stops):
+    planner = Planner(city_map=monaco)
+    asked = {"from": "43.7384,7.4196", "local_at": "2027-09-16T10:30", "minutes": minutes, "stops": stops}
+    with pytest.raises(Impossible) as refusal:
+        planner.ask(**asked)
+    assert len(planner.ask(**asked | refusal.value.notice.remedies[0].set)["features"]) == stops
 
 
 @pytest.mark.parametrize("hour", range(8, 20))

@@ -6,6 +6,7 @@ from tests.made_up_town import (
     BAR,
     CASTLE,
     CATHEDRAL,
+    CHAIN,
     HOTEL,
     MARKET,
     MUSEUM,
@@ -54,6 +55,12 @@ def test_a_walk_follows_the_streets(town):
     assert (leg["leg_mode"], leg["leg_estimated"], len(leg["leg_path"]) > 2) == ("walk", False, True)
 
 
+def test_a_plan_that_begins_beyond_the_map_follows_its_streets(town):
+    plan = town.ask(**DAY | {"from": "{},{}".format(*position(12_000, 0))})
+    ride, *walks = (stop["leg_estimated"] for stop in stops_of(plan)[1:])
+    assert (ride, set(walks)) == (True, {False})
+
+
 def test_a_long_leg_is_a_ride_unless_one_asks_to_walk(town):
     asked = {"to": "{},{}".format(*position(5000, 0)), "stops": 2}
     ride, walk = (stops_of(town.ask(DOOR, mode=mode, **asked))[1] for mode in ("any", "walk"))
@@ -87,6 +94,13 @@ def test_meals_come_at_their_hours_and_only_when_asked_for(town):
     assert TRATTORIA.id not in ids(town.ask(**DAY | {"minutes": 420}))
 
 
+def test_a_plan_through_the_night_says_that_it_has_one_day_of_meals(town):
+    asked = DAY | {"minutes": 2000, "meals": "true"}
+    (warning,) = (each for each in town.ask(**asked)["warnings"] if each["code"] == "no_meal")
+    plan = town.ask(**asked | warning["remedies"][0]["set"])
+    assert [stop["day"] for stop in stops_of(plan) if stop["meal"] == "lunch"] == [1, 2]
+
+
 def test_saved_places_are_favoured_and_dismissed_or_excluded_ones_never_come(town):
     short = DAY | {"minutes": 120}
     usual = ids(town.ask(**short))
@@ -114,6 +128,8 @@ def test_a_category_keeps_to_its_kinds_but_for_must_sees(town):
         ({"minutes": 90, "via": f"{MUSEUM.id},{CASTLE.id}"}, "too_short", "must be seen take"),
         ({"local_at": f"{TUESDAY}T03:00", "minutes": 120}, "nothing_open", "open at 03:00"),
         ({"stops": 3, "via": f"{MUSEUM.id},{CASTLE.id}"}, "conflict", "4 stops"),
+        ({"stops": 1, "via": f"{MUSEUM.id},{CASTLE.id}"}, "conflict", "4 stops"),
+        ({"minutes": 60, "stops": 6, "via": STATUE.id}, "too_short", "quickest 6 stops"),
         ({"via": MUSEUM.id, "exclude": MUSEUM.id}, "conflict", "both"),
         ({"minutes": 2000, "days": 2}, "conflict", "24 hours"),
         ({"minutes": None, "stops": 40}, "too_few_places", "stops at most"),
@@ -138,6 +154,27 @@ def test_an_order_is_kept_whatever_it_costs_and_its_faults_are_named(town):
     assert ids(plan) == [MUSEUM.id, BAR.id, CATHEDRAL.id]
     assert [bool(stop["dwell_s"]) for stop in stops_of(plan)[1:-1]] == [False, True, False]
     assert sorted(codes(plan)) == ["closed", "closed", "gone", "long_wait", "overrun", "twice"]
+
+
+def test_a_lunch_that_an_edit_makes_late_is_not_put_off_until_tomorrow(town):
+    order = f"{CATHEDRAL.id},{CHAIN.id}"
+    lunch = stops_of(town.ask(DOOR, local_at=f"{TUESDAY}T13:30", order=order, lunch=CHAIN.id))[-1]
+    assert (lunch["arrival"][:10], lunch["wait_s"]) == (TUESDAY, 0)
+
+
+def test_an_edit_offers_another_start_only_if_that_reaches_the_closed_place(town):
+    asked = DAY | {"local_at": f"{MONDAY}T09:00"}
+    first, second, on_day_2 = (
+        [each["remedies"] for each in town.ask(**asked, order=order)["warnings"] if each["code"] == "closed"]
+        for order in (MUSEUM.id, f"{CASTLE.id},{MUSEUM.id}", [CASTLE.id, BAR.id])
+    )
+    assert (second, on_day_2) == ([[]], [[]])
+    assert codes(town.ask(**asked | first[0][0]["set"], order=MUSEUM.id)) == []
+
+
+def test_a_later_start_for_a_closed_must_see_is_not_refused_for_that_again(town):
+    asked = DAY | {"minutes": 15, "via": MUSEUM.id}
+    assert refused(town, **asked | refused(town, **asked).remedies[0].set).code == "too_short"
 
 
 def test_adding_a_stop_keeps_the_order_of_the_others(town):
