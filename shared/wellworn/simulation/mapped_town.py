@@ -14,7 +14,7 @@ from wellworn.errors import InvalidInput
 from wellworn.geo import Circle
 from wellworn.maps.city_map import CityMap, MappedPlaces
 from wellworn.maps.hours import Locality, locality_at, spans_between
-from wellworn.maps.kinds import GROUPS
+from wellworn.maps.kinds import FACILITIES, GROUPS
 from wellworn.simulation.plane import Plane, Positions, scatter
 from wellworn.simulation.town import Destination, Town
 
@@ -94,7 +94,9 @@ def town_with(
     places, plane = city_map.places, plane_of(city_map)
     locality, sights = locality_at(lat=plane.lat, lon=plane.lon), np.array([d.position for d in destinations])
     rows = places.within(Circle(plane.lat, plane.lon, _REACH_M))
-    # Shops and the like stand on land and in streets, as homes must.
+    # Shops and the like stand on land and in streets, as homes must. Toilets may be in a park.
+    is_facility = np.array([category in FACILITIES for category in places.details.categories])
+    rows = rows[~is_facility[places.details.category[rows]]]
     doors = _positions(places, rows, plane)
     is_hotel = places.details.group[rows] == GROUPS.index("lodging")
     homes = _clear_of(sights, doors[~is_hotel] if (~is_hotel).any() else doors, _LEAST_HOMES)
