@@ -60,6 +60,10 @@ def test_hours_are_read_by_the_local_clock_calendar_and_sun(hours, local, expect
         ("Mo-Fr 11-10", None),
         ("Mo-Su 11:00-24:00; Tu-We 00:00-02:00", ["00:00-02:00", "11:00-00:00"]),
         ("24/7", ["00:00-00:00"]),
+        ('24/7 "self service"', ["00:00-00:00"]),
+        ("Mo-Fr 09:00-17:00;; Sa 10:00-12:00", ["09:00-17:00"]),
+        ("Mo-Fr 09:00-17:00; Sa Open", ["09:00-17:00"]),
+        ("Mo-Fr 09:00-17:00; Sa off; Jun 02 off", []),
         ("Mo-Fr", None),
         ("Mo-Fr open", None),
         ("We 10:00-18:00; Tu", None),
@@ -85,6 +89,12 @@ def test_other_hours_stand_in_only_on_the_days_that_are_unknown():
     assert spans_between("Tu off", DELHI, tuesday, wednesday, "10:00-11:00") == [
         (wednesday, wednesday + 3600)
     ]
+
+
+@pytest.mark.parametrize("holidays", ["", "; PH off", "; Dec 25 off", "; PH 12:00-14:00; Aug off"])
+def test_sundays_rule_does_not_end_saturdays_night(holidays):
+    hours = f"Mo-Sa 22:00-03:00; Su off{holidays}"
+    assert [is_open(hours, MONACO, at(f"2026-06-07T{hour}:00")) for hour in ("01", "23")] == [True, False]
 
 
 def test_a_night_is_one_span_across_midnight():
