@@ -11,7 +11,8 @@ from wellworn.errors import InvalidInput
 _MAX_TEXT_LENGTH = 2000
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _ADDRESS = re.compile(r"(?i)https?://[\w.-]+(:\d+)?([/?#][^\s\"<>\\]*)?")
-_BARE_HOST = re.compile(r"(?i)([\w-]+\.)+[a-z]{2,}(/|$)")
+_BARE_HOST = re.compile(r"(?i)([\w-]+\.)+[a-z]{2,}(:\d+)?([/?#]|$)")
+_BETWEEN_ADDRESSES = re.compile(r"(?i)(;\s*|,\s+)(?=https?:|www\.)|;(?=[\w.-]+\.[a-z]{2,}(/|;|$))")
 _PICTURE_FILE = re.compile(r"(?i)[^/]*\.(jpe?g|png|gif|webp|svg)")
 _COMMONS_FILE = re.compile(r"(?i)(https?://commons\.(m\.)?wikimedia\.org/wiki/)?File:([^;#?/]+)")
 _MAY_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([,.]\d{3})+")
@@ -45,7 +46,7 @@ def web_address(text: str | None) -> str | None:
     """Only one of http or https. People often leave that out, and some list several."""
     if not text:
         return None
-    address = re.split(r";\s*(?=https?:|www\.)", text.strip())[0].replace(" ", "%20")
+    address = _BETWEEN_ADDRESSES.split(text.strip())[0].replace(" ", "%20")
     if _BARE_HOST.match(address) and not _PICTURE_FILE.fullmatch(address):
         address = f"https://{address}"
     is_usable = len(address) <= _MAX_TEXT_LENGTH and address.isprintable() and _ADDRESS.fullmatch(address)

@@ -60,6 +60,22 @@ def test_only_web_addresses_are_kept(save, address):
     assert (catalog.places, catalog.unused.total()) == ([CatalogPlace("1", None, None, 1, 2)], 2)
 
 
+@pytest.mark.parametrize(
+    ("written", "address"),
+    [
+        ("https://a.example/, https://b.example/", "https://a.example/"),
+        ("a.example;b.example", "https://a.example"),
+        ("www.a.example?x=1", "https://www.a.example?x=1"),
+        ("www.a.example:8080/x", "https://www.a.example:8080/x"),
+        ("https://a.example/at,www.b.example;id=1", "https://a.example/at,www.b.example;id=1"),
+    ],
+)
+def test_the_first_web_address_is_kept_as_people_write_it(save, written, address):
+    assert (
+        read_catalog(save("a.csv", f'id,lat,lon,website\n1,1,2,"{written}"\n')).places[0].website == address
+    )
+
+
 def test_a_long_address_is_never_kept_in_part(save):
     address = "https://a.example/" + "b" * 900
     assert read_catalog(save("a.csv", f"id,lat,lon,image\n1,1,2,{address}\n")).places[0].image == address
