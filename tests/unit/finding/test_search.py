@@ -82,6 +82,12 @@ def test_neither_a_car_park_nor_a_kinds_word_wins_by_being_a_whole_name():
     assert guide.ids("places", q="kirche") == ["dom", "plain"]
 
 
+def test_the_word_for_a_kind_finds_that_kind_before_a_better_known_name_that_holds_it():
+    restaurant = thing("restaurant", category="restaurant", name="Louis at the Grand Hotel", prominence=0.6)
+    guide = Guide(map_of(restaurant, thing("hotel", category="hotel", name="Hermitage", prominence=0.35)))
+    assert guide.ids("places", q="hotel") == ["hotel", "restaurant"]
+
+
 def test_no_word_is_left_out_while_a_place_elsewhere_has_them_all(guide):
     assert guide.ids("places", q="pharmacie port", **HERE, radius_m=20_000) == ["far"]
     assert guide.ids("places", q="pharmacie port", **HERE, radius_m=500) == []

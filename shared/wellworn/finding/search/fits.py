@@ -27,7 +27,7 @@ from wellworn.maps.walking.costs import widened
 
 Fits = NDArray[np.uint8]  # a row for each word of a search, and a column for each known word
 
-_KIND, _WHOLE, _START, _TYPO, _INSIDE = 100, 85, 70, 50, 25  # in percent
+_KIND, _WHOLE, _START, _TYPO, _INSIDE = 170, 85, 70, 50, 25  # how well each fits
 _MOST_LEFT_OUT = 2
 _UNSPACED_FROM = 0x0E00  # Thai, Lao, Tibetan, Burmese, Khmer, Korean, Chinese and Japanese all come later
 _VIETNAMESE_AND_GREEK = 0x1E00, 0x2000  # which have spaces
