@@ -36,6 +36,16 @@ def numbers(column: pl.Series) -> pl.Series:
     return plain.fill_nan(None)
 
 
+def accuracies(table: Table) -> pl.Series:
+    """`1 500 m` must not pass for unknown, nor `1,500` for 1.5 where positions have decimal points."""
+    column = table.cells["accuracy_m"]
+    if column.dtype == pl.String and column.cast(pl.Float64, strict=False).null_count() > column.null_count():
+        column = column.str.replace_all(r"[\s±'’]|m$", "")  # noqa: RUF001
+        if "lat" in table.found and table.cells["lat"].cast(pl.String).str.contains(r"\.").any():
+            column = column.str.replace_all(r",(\d{3})\b", "${1}")
+    return numbers(column)
+
+
 def _with_points(text: pl.Series) -> pl.Series:
     plain = text.str.replace_many([",", "\N{MINUS SIGN}", "\N{MASCULINE ORDINAL INDICATOR}"], [".", "-", "°"])
     return plain.str.normalize("NFKC")

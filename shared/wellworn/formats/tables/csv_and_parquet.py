@@ -62,8 +62,10 @@ def read_table(file: File, roles: Roles, options: ReadOptions) -> Iterator[Table
 
 def header_roles(file: File, roles: Roles, options: ReadOptions) -> Collection[str]:
     """What the file's header would name if it were CSV. Reads nothing from the stream."""
-    text = file.head[:_GLANCE_BYTES].decode(options.encoding, "ignore").replace("\0", "")  # as in UTF-16
-    return _find_header(text.splitlines()[:MAX_TITLE_LINES], roles, options).found
+    # A table in UTF-16 is known without --encoding, so that the reader can ask for it.
+    encoding = "utf-16" if file.head.startswith(codecs.BOM_UTF16_LE) else options.encoding
+    text = file.head[:_GLANCE_BYTES].decode(encoding, "ignore")
+    return () if "\0" in text else _find_header(text.splitlines()[:MAX_TITLE_LINES], roles, options).found
 
 
 def _read_csv(file: File, roles: Roles, options: ReadOptions) -> Iterator[Table]:

@@ -23,7 +23,7 @@ from wellworn.formats.records import (
     several_people,
     span_fault,
 )
-from wellworn.formats.tables.cells import numbers, positions, texts, with_geometry_read
+from wellworn.formats.tables.cells import accuracies, numbers, positions, texts, with_geometry_read
 from wellworn.formats.tables.columns import CATALOG, fold, match_roles, position_roles
 from wellworn.formats.tables.csv_and_parquet import Table
 from wellworn.formats.tables.meanings import journeys, marked_invalid
@@ -33,7 +33,7 @@ from wellworn.tracking.stays import CHECK_IN, INFERRED, READY_MADE, SEEN_S, SEEN
 
 _TIME_ROLES = ("time", "arrived", "date")
 _TEXT_ROLES = ("user", "device", "place", "trip", "kind", "inferred", "track")
-_NUMBER_ROLES = ("accuracy_m", "fixes", "break_after_s", "seen_s")
+_NUMBER_ROLES = ("fixes", "break_after_s", "seen_s")
 _EXPORTED_ROLES = ("kind", "inferred", "track", "trip", "fixes")  # what `given_stay` reads of our own export
 _MIDNIGHT = r"[T ]0?0:00(:00(\.0+)?)?$"  # which databases and spreadsheets add to a date
 _EXPECTED = "fixes need time, lat and lon, and visits need place and time"
@@ -120,6 +120,7 @@ def _parse(table: Table, times: TimeReader, has_positions: bool) -> pl.DataFrame
     columns = {"start": start.set(bad_end, None), "end": left}
     if has_positions:
         columns["lat"], columns["lon"] = positions(table)
+    columns["accuracy_m"] = accuracies(table) if "accuracy_m" in table.found else nothing
     columns |= {role: numbers(cells.get_column(role, default=nothing)) for role in _NUMBER_ROLES}
     columns |= {role: texts(cells.get_column(role, default=nothing)) for role in _TEXT_ROLES}
     return pl.DataFrame(columns)

@@ -215,6 +215,14 @@ def test_users_and_devices_stay_text_and_stay_apart(save):
     assert result.accuracies == [13] * 4
 
 
+@pytest.mark.parametrize(
+    ("lat", "written", "metres"),
+    [("1.5", "1,500", 1500), ("1,5", "1,500", 2), ("1,5", "1\u00a0500", 1500), ("1.5", "±900 m", 900)],
+)
+def test_a_poor_accuracy_stays_poor_however_it_is_formatted(save, lat, written, metres):
+    assert read(save("walk.csv", f"time;lat;lon;accuracy\n{AT};{lat};2;{written}\n")).accuracies == [metres]
+
+
 def test_one_name_is_one_user_however_its_accent_and_padding_are_stored(save):
     rows = "".join(f"{who},{AT},1,2\n" for who in ("Zo\u00eb", "Zoe\u0308", "\u00a0Zo\u00eb\0"))
     assert read(save("walk.csv", f"user,time,lat,lon\n{rows}")).tracks == {("Zoë", "")}
