@@ -1,5 +1,6 @@
 """Garmin's FIT activity files, which may be chained in one."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,6 +18,7 @@ _EPOCH_S = 631_065_600  # 1989-12-31
 _LEAST_ABSOLUTE_TIME = 0x10000000  # smaller values count from when the device was switched on
 _DEGREES_PER_SEMICIRCLE = 180 / 2**31
 _FIELDS = ("timestamp", "position_lat", "position_long", "gps_accuracy")
+_MAX_UNFINISHED_BYTES = 64 * 2**20
 
 
 @dataclass
@@ -89,9 +91,18 @@ def _read(file: File, points: Points) -> Iterator[None]:
         )
 
 
+def _with_length(file: File) -> io.BufferedIOBase:
+    """A device that dies while recording leaves its header's length at 0. Such a file is one cut short."""
+    header_bytes = file.head[0]
+    if file.head[4:8] != bytes(4) or len(file.head) <= header_bytes + 2:
+        return file.stream
+    header = (file.head[:4] + b"\xff" * 4 + file.head[8:12]).ljust(header_bytes, b"\0")  # with no checksum
+    return io.BytesIO(header + file.stream.read(_MAX_UNFINISHED_BYTES)[header_bytes:])
+
+
 def _frames(file: File) -> Iterator[Any]:
     reader = fitdecode.FitReader(
-        file.stream,
+        _with_length(file),
         processor=None,  # leaves times and positions as the integers in the file
         check_crc=fitdecode.CrcCheck.RAISE,
         error_handling=fitdecode.ErrorHandling.IGNORE,  # of fields that a device declares wrongly

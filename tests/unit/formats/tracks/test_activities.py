@@ -67,6 +67,15 @@ def test_a_cameras_own_clock_and_padding_after_the_checksum_are_understood(save,
     assert (result.fixes, result.failures) == (RIDE, [])
 
 
+@pytest.mark.parametrize(("header_bytes", "checksum"), [(12, b""), (14, b"\0\0"), (14, b"\x12\x34")])
+def test_a_ride_during_which_the_device_died_keeps_its_points(save, header_bytes, checksum):
+    whole = samples.fit(RIDE)
+    header = bytes([header_bytes]) + whole[1:4] + bytes(4) + b".FIT" + checksum
+    result = read(save("a.fit", header + whole[12:-2]))
+    assert result.fixes == RIDE
+    assert "cut short" in result.failure
+
+
 def test_a_gpx_point_with_no_fix_is_counted(save):
     result = read(save("a.gpx", samples.gpx().replace("</trkpt>", "<fix>none</fix></trkpt>", 1)))
     assert (result.fixes, result.skipped) == (WALK[1:], {"marked_invalid": 1})
