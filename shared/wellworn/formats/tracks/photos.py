@@ -65,14 +65,16 @@ def _degrees(tags: dict[str, Any], name: str, sides: str) -> float:
 def _time(tags: dict[str, Any], lat: float, lon: float, options: ReadOptions) -> float | None:
     """The receiver's time; or the camera's, in the zone that it states, that is given, or of the spot."""
     received, taken = _received(tags), _taken(tags)
-    if received and taken and (offset := taken.utcoffset()) is not None:
+    offset = taken.utcoffset() if taken else None  # only if stated: a camera may well be set to UTC
+    if taken and offset is None:
+        try:
+            taken = taken.replace(tzinfo=ZoneInfo(options.zone or get_tz(lon, lat)))
+        except _FAULTS:
+            taken = None
+    if received and taken and (offset is not None or received.date() == taken.date()):
         # Some phones write the local date or the local time where the receiver's belongs.
         is_local = any(abs(received - taken - error) < _FIX_AGE for error in (_DAY, -_DAY, offset) if error)
         return (taken if is_local else received).timestamp()
-    if taken and not taken.tzinfo and not received:
-        with suppress(*_FAULTS):
-            return taken.replace(tzinfo=ZoneInfo(options.zone or get_tz(lon, lat))).timestamp()
-        return None
     return moment.timestamp() if (moment := received or taken) else None
 
 

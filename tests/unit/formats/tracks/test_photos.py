@@ -48,6 +48,13 @@ def test_a_photo_is_a_fix(save, content):
     assert read(save("upload", content)).fixes == [(NOON, *SYDNEY)]
 
 
+@pytest.mark.parametrize(("late_s", "day"), [(86_400, 15), (0, 16)], ids=["receiver's", "camera's"])
+def test_a_date_that_is_a_day_off_is_noticed_without_a_stated_zone(save, late_s, day):
+    time = NOON + 3 * 3600
+    content = photo(time + late_s, *SYDNEY, taken=f"2024:05:{day} 01:00:00")
+    assert read(save("a.jpg", content)).fixes == [(time, *SYDNEY)]
+
+
 def test_the_given_zone_outranks_that_of_the_spot(save):
     path = save("a.jpg", photo(None, *SYDNEY, taken="2024:05:14 12:00:00"))
     assert read(path, zone="UTC").fixes == [(NOON, *SYDNEY)]
