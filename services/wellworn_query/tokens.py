@@ -3,6 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 
+from wellworn.adapters.redis.account_deletion import delete_account
 from wellworn.adapters.redis.accounts import Account, Accounts, new_token, new_user_id
 from wellworn.adapters.redis.database import Database
 from wellworn.adapters.redis.profiles import MAX_FULL_TOKENS, TokenKind, hash_token
@@ -18,7 +19,7 @@ _ABANDONED_FOR_S = 3600
 
 class Tokens:
     def __init__(self, database: Database, submit: Submit) -> None:
-        self._accounts, self._submit = Accounts(database), submit
+        self._database, self._accounts, self._submit = database, Accounts(database), submit
 
     async def register(self, name: str) -> tuple[str, str]:
         """The name as stored, and the user's token."""
@@ -31,7 +32,7 @@ class Tokens:
         try:
             await self._submit(registration)
         except Unavailable:
-            await self._accounts.remove(user, remember_for_s=_ABANDONED_FOR_S)
+            await delete_account(self._database, user, remember_for_s=_ABANDONED_FOR_S)
             raise
         return registration.name, token
 

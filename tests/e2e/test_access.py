@@ -96,7 +96,7 @@ QUERY = OPERATIONS | {
     "DELETE /v1/me": Row(OWNER, 204),
     "GET /v1/me/stays": Row(OWNER),
     "DELETE /v1/me/stays": Row(OWNER, 204),
-    "DELETE /v1/me/stays/{id:path}": Row(OWNER, 404, "/v1/me/stays/none"),
+    "DELETE /v1/me/stays/{id}": Row(OWNER, 404, "/v1/me/stays/none"),
     "GET /v1/me/trips": Row(OWNER),
     "GET /v1/me/updates": Row(OWNER),
     "GET /v1/me/export": Row(OWNER),

@@ -71,8 +71,8 @@ def test_a_mistaken_filter_deletes_nothing(user, mistake):
 
 def test_an_empty_id_or_a_filter_in_the_body_deletes_nothing(user):
     user.send(tour(NOON, [CAFE]))
-    assert user.query.delete("/v1/me/stays/", follow_redirects=True).status_code == 404
     for path in ("/v1/me/stays", "/v1/me"):
+        assert user.query.delete(f"{path}/", follow_redirects=True).status_code == 404
         assert user.query.request("DELETE", path, json={"until": iso(NOON - DAY)}).status_code == 422
     assert len(user.stays()) == 1
     assert (user.query.request("DELETE", "/v1/me/stays", json={}).status_code, user.stays()) == (204, [])

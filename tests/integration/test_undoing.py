@@ -10,6 +10,7 @@ import pytest
 from tests.integration.phone import CAFE, MUSEUM, PARK, Phone
 from tests.integration.test_recording import noisy_days
 from tests.tracks import DAY, HOUR, NOON, stay
+from wellworn.adapters.redis.account_deletion import delete_account
 from wellworn.adapters.redis.accounts import Accounts
 from wellworn.adapters.redis.backup import backups
 from wellworn.adapters.redis.histories import Histories
@@ -141,5 +142,5 @@ async def test_an_import_of_days_of_its_own_stores_no_second_copy_and_goes_with_
         await database.call("HSTRLEN", key, "givers") for key in await database.call("KEYS", "ww:*:day:*")
     ]
     assert 0 < max(sizes) < 20
-    await Accounts(database).remove(phone.id, remember_for_s=60)
+    await delete_account(database, phone.id, remember_for_s=60)
     assert await database.call("KEYS", f"*{phone.id}*") == [f"ww:{{{phone.id}}}:departed".encode()]

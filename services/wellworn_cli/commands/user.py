@@ -54,12 +54,13 @@ def setup(name: str, address: Address = None, only: OneApp = None, qr: Qr = None
 @app.command()
 def devices(name: str, data: Data = None) -> None:
     """Print when each of a user's devices last reported, and what was rejected and why."""
+    from wellworn.core.names import printable
     from wellworn.formats.records import describe_skipped
 
     rows = [
         (
             # A name comes from the phone, and must not be able to drive the terminal.
-            "".join(char if char.isprintable() else "?" for char in device["name"]) or "(unnamed)",
+            printable(device["name"]) or "(unnamed)",
             device["app"],
             device["last_reported"],
             describe_skipped(Counter(device["rejected"])) or "nothing",

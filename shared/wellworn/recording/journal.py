@@ -20,7 +20,7 @@ from wellworn.core.versions import FORMAT, refuse_newer
 from wellworn.errors import InvalidInput, Unavailable
 from wellworn.recording.events import Amendment, Departure
 
-_DEPARTURE = "departure"
+_ACCOUNT_DELETED = "departure"
 _NO_USER = ""
 _NO_SUBJECTS = ("user", "at", "one_more_send_token_hash", "one_more_token", "opinions", "withdrawn")
 _PREPARE = """
@@ -29,7 +29,7 @@ CREATE TABLE IF NOT EXISTS journal (one INTEGER PRIMARY KEY, format INTEGER, beg
 """
 _NOTE = f"""
 INSERT INTO notes SELECT :user, :subject, :at, :note
-WHERE NOT EXISTS (SELECT 1 FROM notes WHERE user = :user AND subject = '{_DEPARTURE}')
+WHERE NOT EXISTS (SELECT 1 FROM notes WHERE user = :user AND subject = '{_ACCOUNT_DELETED}')
 ON CONFLICT (user, subject) DO UPDATE SET at = :at, note = :note WHERE :at >= at
 """
 
@@ -115,7 +115,7 @@ class Journal:
 def _by_subject(note: Note) -> Iterator[tuple[str, Note]]:
     match note:
         case Departure():
-            yield _DEPARTURE, note
+            yield _ACCOUNT_DELETED, note
         case Edited():
             yield note.edit.id, note
         case Undone():

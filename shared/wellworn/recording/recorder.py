@@ -111,7 +111,7 @@ class Recorder:
                 await self._store.rebuild_after_withdrawal(entry.user, erased=True)
             case Departure():
                 await self._journal.note(entry)
-                await self._store.remove(entry.user, remember_for_s=self._tombstones_last_s)
+                await self._store.delete_account(entry.user, remember_for_s=self._tombstones_last_s)
                 await self._store.rebuild_after_withdrawal(entry.user, erased=True)
 
 

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from wellworn.adapters.redis import keys
+from wellworn.adapters.redis.account_deletion import delete_account
 from wellworn.adapters.redis.accounts import Accounts
 from wellworn.adapters.redis.models import Models
 from wellworn.mining.rules import MiningRules
@@ -48,7 +49,7 @@ class Site(ThreadPoolExecutor):
 
     async def remove(self, id):
         del self.people[id]
-        await Accounts(self.database).remove(id, remember_for_s=1)
+        await delete_account(self.database, id, remember_for_s=1)
 
     async def build(self, *, admits=True):
         self.orders.clear()

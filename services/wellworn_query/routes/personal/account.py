@@ -11,7 +11,7 @@ from wellworn.adapters.redis.accounts import Account
 from wellworn.adapters.web import auth
 from wellworn.adapters.web.answers import as_json
 from wellworn.adapters.web.auth import Caller, Me
-from wellworn.adapters.web.bodies import MEBIBYTE, JsonBody, read_body
+from wellworn.adapters.web.bodies import JsonBody, refuse_body
 from wellworn.adapters.web.routes import route
 from wellworn.core.privacy_choices import MAX_PRIVATE_ZONES, MAX_ZONE_RADIUS_M
 from wellworn.core.times import iso
@@ -84,12 +84,6 @@ async def patch_me(request: Request, me: Me, context: TheContext) -> MyAccount:
     if changed := await context.accounts.get(me.id):
         return _shown(changed)
     raise NotFound("the account has been deleted")
-
-
-async def refuse_body(request: Request) -> None:
-    """For a route that cannot be undone: with its parameters passed over, it would do more than was meant."""
-    if (await read_body(request, MEBIBYTE)).strip() not in (b"", b"{}", b"null"):
-        raise InvalidInput("body: nothing was done; this route takes its parameters in the URL")
 
 
 async def _refuse_filters(request: Request, _: Me) -> None:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from wellworn.adapters.web import auth
 from wellworn.adapters.web.auth import Caller, Identity
+from wellworn.adapters.web.bodies import refuse_body
 from wellworn.adapters.web.rates import RateLimiter
 from wellworn.adapters.web.routes import route
 from wellworn.core.times import HOUR_S
@@ -17,7 +18,6 @@ from wellworn.recording.events import Erasure
 from wellworn.tracking.fixes import CLOCK_SLACK_S
 from wellworn.tracking.sanity_checks import EARLIEST_CHECK_IN
 from wellworn_query.dependencies import TheContext, Where, context_of
-from wellworn_query.routes.personal.account import refuse_body
 from wellworn_query.routes.personal.stays_and_trips import When
 
 router = APIRouter(tags=["my data"])
@@ -61,8 +61,7 @@ async def delete_stays(request: Request, caller: Identity, where: Where, when: W
     return Response(status_code=204)
 
 
-# As a path it takes an empty id, which would else be redirected to the route that deletes them all.
-@router.delete("/v1/me/stays/{id:path}", status_code=204, summary="Delete one of my stays or check-ins")
+@router.delete("/v1/me/stays/{id}", status_code=204, summary="Delete one of my stays or check-ins")
 async def delete_stay(id: str, caller: Caller, context: TheContext) -> None:
     """Every device's record of it goes, with the raw fixes. An id holds while its stay grows."""
     me, rules = caller.required_account(), context.settings.stay_rules

@@ -1,7 +1,6 @@
 """The caller's tokens."""
 
 import time
-import unicodedata
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -9,11 +8,12 @@ from fastapi import APIRouter, Query, Request
 
 from wellworn.adapters.redis.profiles import TokenKind, hash_token
 from wellworn.adapters.web.auth import Me, bearer
+from wellworn.adapters.web.bodies import refuse_body
+from wellworn.core.names import printable
 from wellworn.core.times import iso
 from wellworn.errors import InvalidInput, NotFound
 from wellworn.recording.events import Amendment
 from wellworn_query.dependencies import TheContext
-from wellworn_query.routes.personal.account import refuse_body
 
 router = APIRouter(tags=["my data"])
 
@@ -55,7 +55,7 @@ async def post_tokens(
     label: Annotated[str, Query(max_length=50, description="To tell it from the others")] = "",
 ) -> AddedToken:
     """The others keep working. It is shown once: only its hash is stored."""
-    if any(unicodedata.category(each) == "Cc" for each in label):
+    if label != printable(label):
         raise InvalidInput("label: use printable characters")
     token, id = await context.tokens.add_full_token(me, label)
     return AddedToken(me.name, token, id)

@@ -11,9 +11,7 @@ import msgspec
 
 from wellworn.adapters.redis import keys
 from wellworn.adapters.redis.database import Command, Database
-from wellworn.adapters.redis.imports import Imports
 from wellworn.adapters.redis.profiles import Lists, Profile, amended
-from wellworn.adapters.redis.tracks import tracks_of
 from wellworn.core.names import MAX_NAME_LENGTH
 from wellworn.core.opinions import NO_OPINIONS, Opinions
 from wellworn.core.traveller import Traveller
@@ -33,7 +31,7 @@ _CREATE = """
 if redis.call('EXISTS', KEYS[1], KEYS[2]) == 0 then redis.call('HSET', KEYS[1], unpack(ARGV)) end
 return redis.call('EXISTS', KEYS[1])
 """
-_RELEASE_NAME = (
+RELEASE_NAME = (
     "if redis.call('HGET', KEYS[1], ARGV[1]) == ARGV[2] then redis.call('HDEL', KEYS[1], ARGV[1]) end"
 )
 
@@ -129,10 +127,10 @@ class Accounts:
                 raise Conflict(
                     f"a user named {name!r} exists already; `wellworn user token` gives a new token"
                 )
-            await self._database.call("EVAL", _RELEASE_NAME, 1, keys.USERS, name, holder or "")
+            await self._database.call("EVAL", RELEASE_NAME, 1, keys.USERS, name, holder or "")
 
     async def restore(self, registration: Registration) -> None:
-        """Replays a registration. The name's last holder may have yet to depart, on another partition."""
+        """Replays a registration. The name's last holder may have yet to be deleted, on another partition."""
         if await self._insert(registration):
             holder = await self._holder(registration.name)
             if holder is None or holder.profile.created_at < registration.at:
@@ -171,31 +169,12 @@ class Accounts:
         """When the self-registered user of that name deleted their account, or 0 unless that was lately."""
         return float(await self._database.call("GET", keys.name_left(name)) or 0)
 
-    async def remove(self, user: str, *, remember_for_s: int) -> None:
-        """Removes a user whole. Their entries still in the log then find no account, and are dropped."""
-        key = keys.account(user)
-        while True:
-            stamp, profile = await self._database.call("HMGET", key, "writes", "profile")
-            if profile is None:
-                return
-            held = _PROFILE.decode(profile)
-            if held.self_registered:  # first, so that no request under way makes the account anew
-                await self._database.call("SET", keys.name_left(held.name), time.time(), "EX", remember_for_s)
-            doomed = [*keys.of_user(user), keys.share(user), keys.suggested(user)]
-            doomed += await Imports(self._database).all_keys(user)
-            for track in await tracks_of(self._database, user):
-                doomed += track.all_keys()
-            writes: list[Command] = [("UNLINK", each) for each in doomed]
-            writes.append(("SET", keys.departed(user), 1, "EX", remember_for_s))
-            if await self._database.write_if(key, "writes", stamp, writes):
-                await self._database.call("EVAL", _RELEASE_NAME, 1, keys.USERS, held.name, user)
-
     async def _holder(self, name: str) -> Account | None:
         user = await self._database.call("HGET", keys.USERS, name.encode(errors="replace"))
         return await self.get(user.decode()) if user else None
 
     async def _insert(self, registration: Registration) -> bool:
-        """Whether the account exists afterwards, which it does unless its user has departed."""
+        """Whether the account exists afterwards, which it does unless it has been deleted."""
         user = registration.user
         profile = Profile(
             name=registration.name,

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import msgpack
 
 from wellworn.adapters.redis import keys
+from wellworn.adapters.redis.account_deletion import delete_account
 from wellworn.adapters.redis.accounts import Accounts
 from wellworn.adapters.redis.catalogs import Catalogs
 from wellworn.adapters.redis.database import Command, Database, Guarded
@@ -97,8 +98,8 @@ class RedisStore(Histories):
     async def amend(self, amendment: Amendment) -> None:
         await self._accounts.amend(amendment)
 
-    async def remove(self, user: str, *, remember_for_s: int) -> None:
-        await self._accounts.remove(user, remember_for_s=remember_for_s)
+    async def delete_account(self, user: str, *, remember_for_s: int) -> None:
+        await delete_account(self._always, user, remember_for_s=remember_for_s)
 
     async def edit_place(self, edit: PlaceEdit) -> None:
         await Catalogs(self._database).restore_edit(edit)

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from wellworn.adapters.web.headers import headers_of
 from wellworn.adapters.web.rates import Queues
+from wellworn.errors import InvalidInput
 
 MEBIBYTE = 1 << 20
 MAX_JSON_VALUES = 1_500_000  # parsed, `[]` takes forty times its size
@@ -68,6 +69,12 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
     if len(body := b"".join(chunks)) > max_bytes:
         raise _too_large(max_bytes)
     return body
+
+
+async def refuse_body(request: Request) -> None:
+    """For a route that cannot be undone: with its parameters passed over, it would do more than was meant."""
+    if (await read_body(request, MEBIBYTE)).strip() not in (b"", b"{}", b"null"):
+        raise InvalidInput("body: nothing was done; this route takes its parameters in the URL")
 
 
 def has_too_many_values(body: bytes) -> bool:

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 from time import perf_counter
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from fastapi import FastAPI, Request
 from fastapi.routing import iter_route_contexts
@@ -14,11 +14,17 @@ from wellworn.adapters.telemetry.metrics import REQUEST_SECONDS, REQUESTS
 from wellworn.adapters.web.problems import EXPECTED_ERRORS, problem_for
 from wellworn.adapters.web.routes import ENDPOINTS, Endpoint
 from wellworn.core.steps import next_step, requests
+from wellworn.errors import NotFound
 
 
 class _Route(NamedTuple):
     path: str
     endpoint: Endpoint
+
+
+async def _refuse_empty_id(_: Request) -> NoReturn:
+    """FastAPI would redirect it to the route that deletes everything."""
+    raise NotFound("nothing was deleted; give an id after the last slash, or leave the slash out")
 
 
 class _BusyRoutes:
@@ -34,6 +40,8 @@ class _BusyRoutes:
             for method in route.methods or ():
                 if "{" not in path:
                     self._exact.setdefault((method, path), busy)
+                    if method == "DELETE":
+                        self._exact[method, f"{path}/"] = _Route("other", _refuse_empty_id)
                 elif busy:
                     self._patterns.append((method, compile_path(path)[0], busy))
 
