@@ -16,13 +16,13 @@ from wellworn.model import build_model
 from wellworn.regions.world import World
 from wellworn_query.finding.rehearsals import Rehearsals
 from wellworn_query.opinions import KnownOpinions
-from wellworn_query.routes.personal import recommendations
+from wellworn_query.routes.personal import nearby, recommendations
 from wellworn_query.routes.shared import places
 
 NOON = "2026-06-02T12:00:00+02:00"  # a Tuesday
 HERE = {"lat": town.CENTRE[0], "lon": town.CENTRE[1]}
 
-_app = create_app("test", [places.router, recommendations.router])
+_app = create_app("test", [places.router, nearby.router, recommendations.router])
 _app.state.authenticator = SimpleNamespace(public_aggregates=True)
 _client = TestClient(_app)
 
