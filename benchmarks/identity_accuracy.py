@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.simulated_crowds import travellers_in
 from wellworn.core.catalog import Catalog
 from wellworn.core.traveller import Traveller
 from wellworn.formats.catalogs.extract import read_map
@@ -20,7 +21,6 @@ from wellworn.mining.identity.explaining import Explainer
 from wellworn.mining.identity.own_stays import at_beds, beds_of, things_at
 from wellworn.mining.identity.things import Things
 from wellworn.mining.identity.traits import SETTLEMENTS, is_private
-from wellworn.simulation.crowds import travellers_in
 from wellworn.simulation.mapped_town import destination_at, hours_of, plane_of, town_with
 from wellworn.simulation.plane import scatter
 from wellworn.simulation.town import Town

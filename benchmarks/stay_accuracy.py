@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 import trackintel
 
+from tests.stay_scoring import Score, score, simulate_track
 from wellworn.core.times import MINUTE_S
 from wellworn.simulation import DENSE, SLEEPING, SPARSE, Sampling
 from wellworn.simulation.phones import APPS_AS_SET_UP, APPS_LEFT_ALONE
-from wellworn.simulation.scoring import Score, score, simulate_track
 from wellworn.tracking.detector import detect_plain_stays, detect_stays
 from wellworn.tracking.fixes import E7, Fixes
 from wellworn.tracking.stays import STAY, Stays

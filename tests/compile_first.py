@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import wellworn_query.service  # noqa: F401  # functions with a signature are compiled on import
 from tests.made_up_town import write_town
 from tests.unit.recommending.city import City
-from wellworn.finding import screen
+from wellworn.finding import place_filter
 from wellworn.formats.catalogs.extract import read_map
 from wellworn.model import build_model
 from wellworn.planning import solver
@@ -24,7 +24,7 @@ def compile_all():
     with TemporaryDirectory() as folder:
         read_map(write_town(Path(folder, "town.osm")))
     detect_stays(no_fixes())
-    screen.warm_up()
+    place_filter.warm_up()
     solver.warm_up()
     city = City.scattered("ABCDEFGHIJKLMN").add_wanderers(60)
     build_model(city.travellers, city.catalog).guide.warm_up()

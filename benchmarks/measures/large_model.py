@@ -23,7 +23,7 @@ from benchmarks.workloads.city import City, top_places
 from benchmarks.workloads.questions import QUESTIONS
 from benchmarks.workloads.world import FIRST_CITY_BBOX, STAYS_EACH, generated_world
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.models import Models
+from wellworn.adapters.redis.model.models import Models
 from wellworn.core.times import DAY_S
 
 _CALLERS = 192

@@ -15,10 +15,10 @@ from benchmarks.harness.report import number, size
 from benchmarks.harness.run import Run
 from benchmarks.harness.timing import Stopwatch
 from benchmarks.workloads.residents import write_residents
-from wellworn.adapters.redis.accounts import Accounts, new_user_id
 from wellworn.adapters.redis.database import Database, open_database
-from wellworn.adapters.redis.scrubbing import scrub_files
-from wellworn.adapters.redis.store import RedisStore
+from wellworn.adapters.redis.file_rewriting import rewrite_files
+from wellworn.adapters.redis.users.accounts import Accounts, new_user_id
+from wellworn.adapters.redis.users.store import RedisStore
 from wellworn.formats.sources import FailedFile, ReadOptions, read_paths
 from wellworn.recording.events import Batch, Registration
 from wellworn.recording.recorder import Recorder
@@ -70,7 +70,7 @@ async def _figures(database: Database, file: Path, folder: Path) -> tuple[dict[s
     spread = ids[:: max(1, len(ids) // _HISTORIES_READ)]
     await timed("Whole histories read", _in_groups(map(store.snapshot, spread)))
     watch = Stopwatch()
-    await scrub_files(database)
+    await rewrite_files(database)
     scrub_s, disk_bytes = watch.read().clock_s, _disk_bytes(folder)
     figures |= {
         "Removing deleted bytes from the files": f"{number(scrub_s)} s",

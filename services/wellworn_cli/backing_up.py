@@ -14,7 +14,7 @@ from wellworn.adapters.redis.backup import backups
 from wellworn.adapters.redis.backup.backups import Summary
 from wellworn.adapters.redis.database import Database, open_database
 from wellworn.adapters.redis.reports import Reports
-from wellworn.adapters.redis.store import RedisStore
+from wellworn.adapters.redis.users.store import RedisStore
 from wellworn.core.times import iso
 from wellworn.errors import Conflict, InvalidInput, Unavailable
 from wellworn.recording.journal import Journal, Note

@@ -2,7 +2,7 @@
 
 import time
 
-from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.redis.users.accounts import Account
 from wellworn.core.opinions import MAX_OPINIONS, Opinions
 from wellworn.core.privacy_choices import MAX_PRIVATE_ZONES, PrivacyChoices
 from wellworn.errors import InvalidInput

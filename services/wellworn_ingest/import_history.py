@@ -9,8 +9,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from wellworn.adapters.redis.accounts import Account
-from wellworn.adapters.redis.imports import Imports, StoredImport
+from wellworn.adapters.redis.users.accounts import Account
+from wellworn.adapters.redis.users.imports import Imports, StoredImport
 from wellworn.core.times import iso
 from wellworn.errors import NotFound, Unavailable
 from wellworn.recording.events import SendEntries, Undoing

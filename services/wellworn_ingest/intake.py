@@ -12,16 +12,16 @@ from fastapi import Request
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from wellworn.adapters.redis.accounts import Account, Accounts
-from wellworn.adapters.redis.catalogs import Catalogs
 from wellworn.adapters.redis.database import Database
-from wellworn.adapters.redis.devices import Devices
-from wellworn.adapters.redis.histories import Histories
-from wellworn.adapters.redis.imports import Imports
-from wellworn.adapters.redis.maps import Maps
-from wellworn.adapters.redis.models import Models
+from wellworn.adapters.redis.model.catalogs import Catalogs
+from wellworn.adapters.redis.model.maps import Maps
+from wellworn.adapters.redis.model.models import Models
+from wellworn.adapters.redis.users.accounts import Account, Accounts
+from wellworn.adapters.redis.users.devices import Devices
+from wellworn.adapters.redis.users.histories import Histories
+from wellworn.adapters.redis.users.imports import Imports
 from wellworn.adapters.telemetry import metrics
-from wellworn.adapters.web.threads import sized_for
+from wellworn.core.concurrency.large_work import sized_for
 from wellworn.core.privacy_choices import PrivacyChoices
 from wellworn.core.times import DAY_S
 from wellworn.errors import Unavailable

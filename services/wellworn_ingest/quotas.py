@@ -6,8 +6,8 @@ While Redis is away there is always room, since with Kafka fixes are accepted th
 import time
 from contextlib import suppress
 
-from wellworn.adapters.redis.devices import Devices
-from wellworn.adapters.redis.histories import Histories
+from wellworn.adapters.redis.users.devices import Devices
+from wellworn.adapters.redis.users.histories import Histories
 from wellworn.errors import Unavailable
 
 MAX_STAYS = 200_000  # ten a day for 55 years. Every reader of a history is linear in it.

@@ -16,12 +16,12 @@ from msgspec import structs
 from msgspec.msgpack import encode
 from threadpoolctl import threadpool_limits
 
-from wellworn.adapters.redis.accounts import Account
 from wellworn.adapters.redis.database import Database, open_database
-from wellworn.adapters.redis.histories import Histories
-from wellworn.adapters.redis.maps import MapEntry, Maps
-from wellworn.adapters.redis.models import Models
-from wellworn.adapters.redis.shares import Shares
+from wellworn.adapters.redis.model.maps import MapEntry, Maps
+from wellworn.adapters.redis.model.models import Models
+from wellworn.adapters.redis.model.shares import Shares
+from wellworn.adapters.redis.users.accounts import Account
+from wellworn.adapters.redis.users.histories import Histories
 from wellworn.core.packing import pack, unpack_as
 from wellworn.core.traveller import Traveller
 from wellworn.mining.atlas import Atlas
@@ -34,7 +34,7 @@ from wellworn.regions.building.excerpts import only_places
 from wellworn.regions.building.plan import RegionPlan
 from wellworn.regions.building.shares import CatalogPositions, Share, make_shares
 from wellworn.regions.directory import Directory
-from wellworn.regions.manifest import WITHHELD, Listing, Manifest, Totals
+from wellworn.regions.manifest import WITHHELD, Manifest, RegionEntry, Totals
 from wellworn.tracking.stays import no_stays
 from wellworn_model.last_models import listings_of
 from wellworn_model.share_summaries import Summary, terms_of
@@ -70,8 +70,8 @@ class RegionOrder(Order):
 
 @dataclass(frozen=True, kw_only=True)
 class RootOrder(Order):
-    regions: list[Listing]
-    withheld: list[Listing]
+    regions: list[RegionEntry]
+    withheld: list[RegionEntry]
 
 
 class Joined(NamedTuple):
@@ -153,7 +153,7 @@ def _shares_from(
 
 
 @_job
-async def build_region(order: RegionOrder, database: Database) -> Listing:
+async def build_region(order: RegionOrder, database: Database) -> RegionEntry:
     models, plan = Models(database), order.plan
     shares = [share async for share in _shares_of(plan.users, Shares(database))]
     # Looked up only now, as they may have been withheld, under new names, while this job waited.
@@ -163,7 +163,7 @@ async def build_region(order: RegionOrder, database: Database) -> Listing:
     maps = [await Maps(database).open(entry) for entry in order.maps]
     model, part = region_step.build_region(plan, shares, previous, maps, order.rules, int(time.time()))
     packed = pack_model(model)
-    return Listing(
+    return RegionEntry(
         name=await models.store(packed),
         size_bytes=len(packed),
         inputs=plan.inputs,
@@ -187,7 +187,7 @@ async def join_regions(order: RootOrder, database: Database) -> Joined:
             model, totals, scales = root_step.build_root(parts, now)
         else:
             totals, scales = Totals.of(model := build_model([], rules=order.rules, now=now)), []
-        root = Listing(await models.store(packed := pack_model(model)), len(packed))
+        root = RegionEntry(await models.store(packed := pack_model(model)), len(packed))
         regions = [
             replace(listing, scale=scale, ceilings=scale.of_ceilings(part.ceilings))
             for listing, part, scale in zip(order.regions, parts, scales, strict=True)
@@ -202,11 +202,13 @@ async def join_regions(order: RootOrder, database: Database) -> Joined:
     return Joined(manifest, await models.store(pack(Directory.joined(directories))))
 
 
-async def _withheld(models: Models, listing: Listing, now: int) -> Listing:
+async def _withheld(models: Models, listing: RegionEntry, now: int) -> RegionEntry:
     """Its sequences, experts and recommenders go, and its travellers' part in the root."""
     atlas = only_places(await _readable(models, listing.name) or build_model([]).atlas)
     packed = pack_model(Model(atlas, fit_without_visits(atlas), now, 0, 0))
-    return Listing(await models.store(packed), len(packed), "withheld", cells=listing.cells, is_withheld=True)
+    return RegionEntry(
+        await models.store(packed), len(packed), "withheld", cells=listing.cells, is_withheld=True
+    )
 
 
 async def _shares_of(users: Sequence[str], shares: Shares) -> AsyncIterator[tuple[str, Share]]:

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import structlog
 
-from wellworn.adapters.redis.models import Models, ModelState
+from wellworn.adapters.redis.model.models import Models, ModelState
 from wellworn.core.packing import unpack_as
 from wellworn.regions.building.contribution import Contribution
 from wellworn.regions.building.plan import RegionPlan
-from wellworn.regions.manifest import Listing, Manifest
+from wellworn.regions.manifest import Manifest, RegionEntry
 from wellworn_model.share_summaries import ShareSummaries
 
 log = structlog.get_logger(__name__)
 
 
 class Selection(NamedTuple):
-    served: list[Listing]
-    withheld: list[Listing]
+    served: list[RegionEntry]
+    withheld: list[RegionEntry]
     is_settled: bool  # nothing that was withdrawn is served
 
     @property
@@ -27,12 +27,12 @@ class Selection(NamedTuple):
         return sha256(repr(([each.name for each in self.served], len(self.withheld))).encode()).hexdigest()
 
 
-async def listings_of(models: Models, version: int) -> Sequence[Listing]:
+async def listings_of(models: Models, version: int) -> Sequence[RegionEntry]:
     """A whole model, as format 1 has, is one region without cells."""
     if not await models.holds(version):
         return []
     if not await models.directory_of(version):
-        return [Listing(str(version))]
+        return [RegionEntry(str(version))]
     try:
         manifest = unpack_as(Manifest, await models.fetch(version), "the published model")
         return [*manifest.regions, *manifest.withheld]
@@ -50,8 +50,8 @@ class LastModels:
         self,
         state: ModelState,
         plans: list[RegionPlan],
-        ready: dict[str, Listing],
-        before: Sequence[Listing],
+        ready: dict[str, RegionEntry],
+        before: Sequence[RegionEntry],
         *,
         running_since: float,
     ) -> Selection | None:
@@ -75,12 +75,12 @@ class LastModels:
         if unreadable and running_since and not (state.owed_since and is_overdue):
             return None
         dropped = unreadable | stale if is_overdue else unreadable
-        served, withheld = list[Listing](), list[Listing]()
+        served, withheld = list[RegionEntry](), list[RegionEntry]()
         for each in regions:
             (withheld if each.is_withheld or each.name in dropped else served).append(each)
         return Selection(served, withheld, is_overdue or not stale)
 
-    async def _users_of(self, listing: Listing) -> list[str] | None:
+    async def _users_of(self, listing: RegionEntry) -> list[str] | None:
         """None if the root cannot be built with it, as it is damaged or other code gave it another shape."""
         try:
             part = unpack_as(Contribution, await self._models.fetch(listing.contribution), "a region")
@@ -96,10 +96,10 @@ class LastModels:
 
 
 def _in_service(
-    plans: list[RegionPlan], ready: dict[str, Listing], before: Sequence[Listing]
-) -> list[Listing]:
+    plans: list[RegionPlan], ready: dict[str, RegionEntry], before: Sequence[RegionEntry]
+) -> list[RegionEntry]:
     """A region that is not ready keeps the models that held its cells, and so do any that share those."""
-    waiting, kept = [plan.cells for plan in plans if plan.inputs not in ready], list[Listing]()
+    waiting, kept = [plan.cells for plan in plans if plan.inputs not in ready], list[RegionEntry]()
     new, old = list(ready.values()), list(before)
     while waiting:
         cells = waiting.pop()

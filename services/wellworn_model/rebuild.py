@@ -13,22 +13,22 @@ import numpy as np
 import structlog
 
 import wellworn
-from wellworn.adapters.redis.accounts import Account, Accounts
-from wellworn.adapters.redis.catalogs import Catalogs
 from wellworn.adapters.redis.database import Database
-from wellworn.adapters.redis.histories import Histories
-from wellworn.adapters.redis.maps import MapEntry, Maps
-from wellworn.adapters.redis.models import Models, ModelState
-from wellworn.adapters.redis.shares import Shares
+from wellworn.adapters.redis.model.catalogs import Catalogs
+from wellworn.adapters.redis.model.maps import MapEntry, Maps
+from wellworn.adapters.redis.model.models import Models, ModelState
+from wellworn.adapters.redis.model.shares import Shares
+from wellworn.adapters.redis.users.accounts import Account, Accounts
+from wellworn.adapters.redis.users.histories import Histories
 from wellworn.adapters.telemetry import metrics
 from wellworn.core.catalog import Catalog
-from wellworn.core.giving_way import giving_way
+from wellworn.core.concurrency.background_thread import in_background
 from wellworn.core.packing import pack
 from wellworn.errors import Unavailable
 from wellworn.mining.rules import MiningRules
 from wellworn.regions.building.plan import RegionPlan, plan_regions
 from wellworn.regions.building.shares import FOOTPRINT, CatalogPositions
-from wellworn.regions.manifest import Listing
+from wellworn.regions.manifest import RegionEntry
 from wellworn_model import jobs
 from wellworn_model.last_models import LastModels, Selection, listings_of
 from wellworn_model.share_summaries import ShareSummaries, accounts_with_stays
@@ -110,7 +110,7 @@ class Rebuild:
                 raise result  # regions without those users would lose their places, and the ids of them
             left_out += result
 
-        plans = await giving_way(partial(self._plan, known.catalog, maps))
+        plans = await in_background(partial(self._plan, known.catalog, maps))
         outcome = await self._build(state, plans, maps, began)
         if left_out:
             outcome.failures.append(UnusableHistories(f"the histories of {left_out} users"))
@@ -125,7 +125,7 @@ class Rebuild:
         revision = await self._catalogs.revision()
         if self._known is None or self._known.revision != revision:
             catalog = await self._catalogs.load()
-            positions = await giving_way(partial(CatalogPositions.of, catalog.places))
+            positions = await in_background(partial(CatalogPositions.of, catalog.places))
             self._known = _Known(revision, catalog, positions, sha256(pack(positions)).hexdigest()[:16])
         return self._known
 
@@ -206,7 +206,7 @@ class Rebuild:
             for task in running:
                 task.cancel()
 
-    async def _region(self, plan: RegionPlan, maps: list[MapEntry]) -> Listing:
+    async def _region(self, plan: RegionPlan, maps: list[MapEntry]) -> RegionEntry:
         order = jobs.RegionOrder(
             **self._common,
             stays=plan.shared_stays,

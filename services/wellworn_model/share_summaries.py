@@ -6,8 +6,8 @@ from hashlib import sha256
 import msgspec
 import structlog
 
-from wellworn.adapters.redis.accounts import Account, Accounts
-from wellworn.adapters.redis.shares import Shares
+from wellworn.adapters.redis.model.shares import Shares
+from wellworn.adapters.redis.users.accounts import Account, Accounts
 from wellworn.adapters.telemetry import metrics
 from wellworn.core.versions import TRIPS_FORMAT, refuse_newer
 from wellworn.tracking.stays import no_stays

@@ -2,8 +2,8 @@
 
 import time
 
-from wellworn.adapters.redis.accounts import Accounts
-from wellworn.adapters.redis.models import Models, ModelState
+from wellworn.adapters.redis.model.models import Models, ModelState
+from wellworn.adapters.redis.users.accounts import Accounts
 from wellworn_model.share_summaries import ShareSummaries, accounts_with_stays
 
 _LOOK_EVERY_S = 0.5

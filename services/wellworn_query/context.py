@@ -2,28 +2,28 @@
 
 import asyncio
 
-from wellworn.adapters.redis.accounts import Accounts
-from wellworn.adapters.redis.catalogs import Catalogs
 from wellworn.adapters.redis.database import Database
-from wellworn.adapters.redis.devices import Devices
-from wellworn.adapters.redis.histories import Histories
-from wellworn.adapters.redis.maps import Maps
-from wellworn.adapters.redis.models import Models
-from wellworn.finding.screen import warm_up
+from wellworn.adapters.redis.model.catalogs import Catalogs
+from wellworn.adapters.redis.model.maps import Maps
+from wellworn.adapters.redis.model.models import Models
+from wellworn.adapters.redis.users.accounts import Accounts
+from wellworn.adapters.redis.users.devices import Devices
+from wellworn.adapters.redis.users.histories import Histories
+from wellworn.finding.place_filter import warm_up
 from wellworn.recording.journal import Journal
 from wellworn.regions.world import World
 from wellworn.settings import Settings
 from wellworn_query.finding.finders import Finders
-from wellworn_query.forgetting import Forgetting
-from wellworn_query.map_holder import MapHolder
-from wellworn_query.model_holder import ModelHolder
+from wellworn_query.history.forgetting import Forgetting
+from wellworn_query.history.opinions import KnownOpinions
+from wellworn_query.history.timelines import Timelines
+from wellworn_query.loaded.map_holder import MapHolder
+from wellworn_query.loaded.model_holder import ModelHolder
 from wellworn_query.monitoring.follow_ups import FollowUps
-from wellworn_query.monitoring.progress import CensusTaker
-from wellworn_query.opinions import KnownOpinions
-from wellworn_query.plans.turns import Turns
-from wellworn_query.street_tiles import StreetTiles
-from wellworn_query.tiles import open_archive
-from wellworn_query.timelines import Timelines
+from wellworn_query.monitoring.progress import ProgressCounter
+from wellworn_query.plans.queue import PlanQueue
+from wellworn_query.tiles.pmtiles_archive import open_archive
+from wellworn_query.tiles.street_tiles import StreetTiles
 from wellworn_query.tokens import Submit, Tokens
 
 
@@ -43,8 +43,8 @@ class Context:
         self.street_tiles = StreetTiles()
         self.timelines = Timelines(self.histories, settings.stay_rules)
         self.opinions, self.follow_ups = KnownOpinions(self.accounts), FollowUps(database)
-        self.planning_turns = Turns()
-        self.census_taker = CensusTaker(database)
+        self.planning_turns = PlanQueue()
+        self.progress = ProgressCounter(database)
         self.demo_token: str | None = None  # of a simulated traveller whom any visitor may try
 
     async def load(self) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from msgspec import Meta
 
-from wellworn.adapters.web.parameters import Parameters
+from wellworn.adapters.web.requests.parameters import Parameters
 from wellworn.errors import InvalidInput
 from wellworn.geo import Area, Box, Circle
 from wellworn.settings import Settings

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Awaitable, Callable
 
-from wellworn.adapters.redis.account_deletion import delete_account
-from wellworn.adapters.redis.accounts import Account, Accounts, new_token, new_user_id
 from wellworn.adapters.redis.database import Database
-from wellworn.adapters.redis.profiles import MAX_FULL_TOKENS, TokenKind, hash_token
+from wellworn.adapters.redis.users.account_deletion import delete_account
+from wellworn.adapters.redis.users.accounts import Account, Accounts, new_token, new_user_id
+from wellworn.adapters.redis.users.profiles import MAX_FULL_TOKENS, TokenKind, hash_token
 from wellworn.core.names import valid_name
 from wellworn.errors import Conflict, Unavailable
 from wellworn.recording.events import Amendment, Entry, FullToken, Registration

@@ -6,11 +6,11 @@ from wellworn.adapters import kafka
 from wellworn.adapters.kafka.event_producer import open_producer
 from wellworn.adapters.kafka.log_position import open_position
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.store import RedisStore
+from wellworn.adapters.redis.users.store import RedisStore
 from wellworn.errors import Unavailable
 from wellworn.recording.recorder import Recorder
 from wellworn.settings import Settings
-from wellworn_trips.steps import Steps
+from wellworn_trips.topic_recorder import TopicRecorder
 
 _KAFKA_WITHIN_S = 60
 
@@ -26,8 +26,10 @@ async def catch_up(settings: Settings) -> int:
         open_producer(settings, database) as producer,
         open_position(settings, database, cluster) as position,
     ):
-        steps = Steps(Recorder(RedisStore(database), producer.send_changes, settings), position.offsets)
+        recorder = TopicRecorder(
+            Recorder(RedisStore(database), producer.send_changes, settings), position.offsets
+        )
         wanted = await position.resume()
         async for records in position.fixes.read(wanted):
-            await steps.take(records)
+            await recorder.take(records)
         return sum(map(len, wanted.values()))

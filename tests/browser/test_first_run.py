@@ -13,7 +13,7 @@ from tests.browser.archives import ZOOM, write_archive
 from tests.browser.driving import fits_the_screen, open_tab, press, sign_in
 from tests.instances import running_instance
 from wellworn.errors import InvalidInput
-from wellworn_query.tiles import open_archive
+from wellworn_query.tiles.pmtiles_archive import open_archive
 
 
 def image_tile():

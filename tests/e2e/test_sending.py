@@ -8,7 +8,7 @@ import pytest
 
 from tests.instances import iso
 from tests.tracks import DAY, HOUR, MINUTE, NOON, stay, tour
-from wellworn.adapters.redis.devices import MAX_DEVICES
+from wellworn.adapters.redis.users.devices import MAX_DEVICES
 
 CAFE, MUSEUM, PARK = (10.50, 0.10), (10.52, 0.10), (10.52, 0.14)
 

@@ -9,7 +9,7 @@ import psutil
 from tests.bulk import connect, head
 from tests.faults.crowd import persist
 from tests.instances import wait_for
-from wellworn.adapters.web.connections import PATIENCE_S, raise_file_limit
+from wellworn.adapters.web.server.connections import PATIENCE_S, raise_file_limit
 
 
 def _servers(instance):

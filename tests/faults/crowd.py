@@ -14,7 +14,7 @@ import numpy as np
 from tests.faults.stores import stored
 from tests.instances import iso, wait_for
 from tests.tracks import DAY, NOON
-from wellworn.adapters.redis.accounts import user_of_token
+from wellworn.adapters.redis.users.accounts import user_of_token
 from wellworn.simulation import simulate_day
 from wellworn.tracking.fixes import E7
 

@@ -18,7 +18,7 @@ from tests.faults.crowd import persist
 from tests.instances import WELLWORN, clean_environment, wait_for
 from wellworn.adapters.kafka.connecting import SEND_DEADLINE_S
 from wellworn.adapters.redis import keys
-from wellworn.adapters.redis.accounts import user_of_token
+from wellworn.adapters.redis.users.accounts import user_of_token
 from wellworn.geo import Circle
 from wellworn.recording.events import Batch, Erasure, EventStay, TripsChanged, encode_entries
 from wellworn.tracking.fixes import FIX

@@ -10,7 +10,7 @@ from aiokafka.admin import AIOKafkaAdminClient
 
 from wellworn.adapters import kafka
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.histories import Histories
+from wellworn.adapters.redis.users.histories import Histories
 from wellworn.settings import Settings
 from wellworn.tracking.fixes import no_fixes
 

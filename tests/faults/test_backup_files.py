@@ -14,15 +14,15 @@ from tests.redis_cluster import redis_cluster
 from tests.tracks import DAY, NOON, tour
 from wellworn.adapters.redis import keys
 from wellworn.adapters.redis.backup import backup_files, backups
-from wellworn.adapters.redis.catalogs import Catalogs
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.models import Models
+from wellworn.adapters.redis.model.catalogs import Catalogs
+from wellworn.adapters.redis.model.models import Models
 from wellworn.adapters.redis.topics.offsets import Offsets
 from wellworn.adapters.telemetry.reporter import Reporter
 from wellworn.core.catalog import Catalog, CatalogPlace, Label, PlaceEdit
 from wellworn.core.versions import FORMAT, NewerFormat
 from wellworn.errors import InvalidInput, Unavailable
-from wellworn.recording.events import Departure
+from wellworn.recording.events import AccountDeletion
 from wellworn_cli import backing_up
 
 
@@ -43,7 +43,7 @@ async def backup(database, tmp_path):
     """Of every kind of key."""
     stayer, eraser, leaver = [await registered(database) for _ in range(3)]
     await eraser.record(eraser.batch(tour(NOON, [CAFE, PARK])), eraser.erasure(until=NOON + 600))
-    await leaver.record(Departure(user=leaver.id, at=1))
+    await leaver.record(AccountDeletion(user=leaver.id, at=1))
     stayer.broker_is_away = True
     with pytest.raises(Unavailable):
         await stayer.send(tour(NOON, [CAFE, MUSEUM]) + tour(NOON + DAY, [PARK]))

@@ -11,7 +11,7 @@ from tests.faults import stores
 from tests.instances import iso, wait_for
 from tests.tracks import DAY, NOON, tour
 from wellworn.adapters import kafka
-from wellworn.adapters.redis.accounts import user_of_token
+from wellworn.adapters.redis.users.accounts import user_of_token
 from wellworn.settings import Settings
 
 

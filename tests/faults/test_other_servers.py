@@ -8,11 +8,11 @@ from tests.instances import run_wellworn
 from tests.integration.conftest import started
 from wellworn.adapters.redis.backup import backup_files
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.models import Models
+from wellworn.adapters.redis.model.models import Models
 from wellworn.settings import Settings
 from wellworn_cli.local import programs
 from wellworn_cli.local.servers import private_redis
-from wellworn_model.log_rewriter import LogRewriter
+from wellworn_model.file_rewriter import FileRewriter
 
 
 def test_redis_6_is_refused_by_name(tmp_path, monkeypatch):
@@ -41,7 +41,7 @@ async def test_the_log_is_rewritten_whatever_info_leaves_out(redis_url, told):
             return [{name: each[name] for name in told} for each in replies] if "INFO" in command else replies
 
         database.call_everywhere = leaving_out
-        scrubbing = asyncio.create_task(LogRewriter(database).run())
+        scrubbing = asyncio.create_task(FileRewriter(database).run())
         async with asyncio.timeout(30):
             while not (scrubbing.done() or (await Models(database).state()).scrubbed_at):
                 await asyncio.sleep(0.1)

@@ -15,11 +15,11 @@ from tests.instances import Caller, iso, run_wellworn, running_instance, wait_fo
 from tests.tracks import DAY, NOON, tour
 from wellworn.adapters.redis import keys
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.models import Models
+from wellworn.adapters.redis.model.models import Models
 from wellworn.settings import Settings
 from wellworn_cli.local.data_folder import DataFolder
 from wellworn_cli.local.instance import with_private_redis
-from wellworn_query.model_holder import ModelHolder
+from wellworn_query.loaded.model_holder import ModelHolder
 
 CAFE, MUSEUM, PARK = (48.85, 2.30), (48.87, 2.30), (48.87, 2.34)
 CLINIC = (48.861234, 2.312345)

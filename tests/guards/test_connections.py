@@ -11,7 +11,7 @@ from tests import instances
 from tests.bulk import answer_on, connect, head
 from tests.instances import running_instance
 from tests.unit.formats import samples
-from wellworn.adapters.web.connections import raise_file_limit
+from wellworn.adapters.web.server.connections import raise_file_limit
 
 
 @pytest.mark.parametrize(

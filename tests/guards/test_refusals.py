@@ -14,7 +14,7 @@ from tests.bulk import answer_on, connect, growing_less_than, head, post_stays, 
 from tests.instances import iso, wait_for
 from tests.tracks import MINUTE, NOON, stay
 from tests.unit.formats import samples
-from wellworn.adapters.web.rates import BURST, RateLimiter
+from wellworn.adapters.web.user_limits import BURST, RateLimiter
 from wellworn.recording.events import Parcel
 from wellworn.tracking.fixes import pack_fixes
 from wellworn.tracking.stays import CHECK_IN

@@ -2,9 +2,9 @@
 
 import time
 
-from wellworn.adapters.redis.accounts import new_user_id
-from wellworn.adapters.redis.histories import Histories
-from wellworn.adapters.redis.store import RedisStore
+from wellworn.adapters.redis.users.accounts import new_user_id
+from wellworn.adapters.redis.users.histories import Histories
+from wellworn.adapters.redis.users.store import RedisStore
 from wellworn.errors import Unavailable
 from wellworn.recording.events import Batch, Erasure, Registration, decode_change
 from wellworn.recording.recorder import Recorder

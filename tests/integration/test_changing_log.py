@@ -13,7 +13,7 @@ from wellworn.adapters import kafka
 from wellworn.adapters.kafka.event_producer import open_producer
 from wellworn.adapters.kafka.log_position import open_position
 from wellworn.adapters.redis import keys
-from wellworn.adapters.redis.accounts import Accounts
+from wellworn.adapters.redis.users.accounts import Accounts
 from wellworn.adapters.telemetry import troubles
 from wellworn.settings import Settings
 from wellworn_trips.catching_up import catch_up

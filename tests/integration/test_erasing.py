@@ -12,10 +12,10 @@ from tests.integration.test_recording import noisy_days
 from tests.tracks import DAY, HOUR, MINUTE, NOON, stay, tour
 from wellworn.adapters.redis import keys
 from wellworn.adapters.redis.backup import backups
-from wellworn.adapters.redis.histories import Histories
-from wellworn.adapters.redis.store import RedisStore
+from wellworn.adapters.redis.users.histories import Histories
+from wellworn.adapters.redis.users.store import RedisStore
 from wellworn.geo import Circle
-from wellworn.recording.erasing import erasure_of
+from wellworn.recording.erasing_stays import erasure_of
 from wellworn.recording.journal import Journal
 from wellworn.recording.recorder import Recorder
 from wellworn.recording.restoring import reapply_journal

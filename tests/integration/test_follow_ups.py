@@ -7,10 +7,10 @@ import pytest
 
 from tests.integration.phone import CAFE, MUSEUM, PARK, Phone
 from tests.tracks import tour
-from wellworn.adapters.redis.accounts import Accounts
 from wellworn.adapters.redis.reports import SPANS, Activity
+from wellworn.adapters.redis.users.accounts import Accounts
 from wellworn.adapters.telemetry.metrics import REGISTRY, SUGGESTIONS_JUDGED, name_of
-from wellworn.recording.events import Departure
+from wellworn.recording.events import AccountDeletion
 from wellworn_query.monitoring.follow_ups import FollowUps
 from wellworn_query.monitoring.traffic import Suggestions, traffic_of
 
@@ -57,7 +57,7 @@ async def test_what_was_suggested_goes_with_the_account(database):
     phone, account = await signed_up(database)
     FollowUps(database).note(account, [CAFE])
     await until(lambda: database.call("KEYS", "*suggested"))
-    await phone.record(Departure(user=phone.id, at=time.time()))
+    await phone.record(AccountDeletion(user=phone.id, at=time.time()))
     assert await database.call("KEYS", f"*{phone.id}*") == [f"ww:{{{phone.id}}}:departed".encode()]
 
 

@@ -9,17 +9,17 @@ from fastapi import HTTPException
 
 from tests.integration.phone import CAFE, MUSEUM, Phone
 from tests.tracks import NOON, tour
-from wellworn.adapters.redis.accounts import Accounts, new_token
-from wellworn.adapters.redis.histories import Histories
-from wellworn.adapters.redis.models import Models
+from wellworn.adapters.redis.model.models import Models
+from wellworn.adapters.redis.users.accounts import Accounts, new_token
+from wellworn.adapters.redis.users.histories import Histories
 from wellworn.adapters.web.auth import Authenticator
 from wellworn.core.opinions import Opinion
-from wellworn.recording.events import Amendment, Departure, Erasure
+from wellworn.recording.events import AccountDeletion, Amendment, Erasure
 from wellworn.settings import Settings
 from wellworn.tracking.stays import StayRules
-from wellworn_query.forgetting import Forgetting
-from wellworn_query.opinions import KnownOpinions
-from wellworn_query.timelines import Timelines
+from wellworn_query.history.forgetting import Forgetting
+from wellworn_query.history.opinions import KnownOpinions
+from wellworn_query.history.timelines import Timelines
 
 
 async def test_deleted_accounts_and_stays_are_forgotten_and_others_are_not(database):
@@ -34,7 +34,7 @@ async def test_deleted_accounts_and_stays_are_forgotten_and_others_are_not(datab
         held.append(ref(await timelines.current(account := await accounts.get(phone.id))))
         assert (await opinions.of(account)).all
 
-    await leaver.record(Departure(user=leaver.id, at=time.time()))
+    await leaver.record(AccountDeletion(user=leaver.id, at=time.time()))
     await eraser.record(Erasure(user=eraser.id, at=time.time(), since=0, until=NOON + 600))
     assert all(history() for history in held)
     await Forgetting(accounts, Models(database), timelines, opinions).look()
@@ -56,7 +56,7 @@ async def test_neither_the_recorder_nor_the_token_check_keeps_a_deleted_account(
         await authenticator.identify(new_token(phone.id), None)
     assert all(kept())
 
-    await phone.record(Departure(user=phone.id, at=time.time()))
+    await phone.record(AccountDeletion(user=phone.id, at=time.time()))
     async with asyncio.timeout(30):
         while any(kept()):
             await asyncio.sleep(0.1)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.integration.phone import CAFE, MUSEUM, PARK, Phone, packed
 from tests.tracks import DAY, NOON, tour
-from wellworn.adapters.redis.accounts import Accounts
+from wellworn.adapters.redis.users.accounts import Accounts
 from wellworn.settings import Settings
 from wellworn_ingest import intake, quotas
 

@@ -6,7 +6,7 @@ from tests.integration.phone import Phone
 from tests.issuer import AUDIENCE, running_issuer
 from wellworn.adapters.oidc.issuer import Issuer
 from wellworn.adapters.oidc.logins import Logins
-from wellworn.adapters.redis.accounts import Accounts
+from wellworn.adapters.redis.users.accounts import Accounts
 from wellworn.errors import Unavailable
 
 

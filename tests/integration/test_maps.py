@@ -10,13 +10,13 @@ from tests import made_up_town as town
 from tests.made_up_town import mapped, write_town
 from wellworn.adapters.redis import keys
 from wellworn.adapters.redis.backup import backups
-from wellworn.adapters.redis.catalogs import Catalogs
-from wellworn.adapters.redis.maps import Maps
+from wellworn.adapters.redis.model.catalogs import Catalogs
+from wellworn.adapters.redis.model.maps import Maps
 from wellworn.core.catalog import Catalog, CatalogPlace, Label
 from wellworn.core.packing import pack
 from wellworn.errors import Conflict, InvalidInput, NotFound
 from wellworn.formats.catalogs.extract import read_map
-from wellworn_query.map_holder import MapHolder
+from wellworn_query.loaded.map_holder import MapHolder
 
 CAFES = {
     (x, y): mapped(1 + 10 * x + y, 100 * x + y, 100 * y + x, f"Cafe {x} {y}", amenity="cafe")

@@ -8,12 +8,12 @@ import pytest
 from tests.unit.mining.town import outing, person
 from wellworn.adapters.redis import keys
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.models import Models
+from wellworn.adapters.redis.model.models import Models
 from wellworn.core.versions import NewerFormat
 from wellworn.errors import Unavailable
 from wellworn.model import build_model, pack_model
 from wellworn.settings import Settings
-from wellworn_query.model_holder import ModelHolder
+from wellworn_query.loaded.model_holder import ModelHolder
 
 
 async def publish(models, packed):

@@ -10,19 +10,19 @@ import pytest
 from tests.integration.phone import CAFE, MUSEUM, PARK, Phone, packed
 from tests.tracks import DAY, HOUR, NOON, stay, tour
 from wellworn.adapters.kafka import Incoming
-from wellworn.adapters.redis.accounts import Accounts
-from wellworn.adapters.redis.histories import Histories
 from wellworn.adapters.redis.topics.offsets import Offsets
+from wellworn.adapters.redis.users.accounts import Accounts
+from wellworn.adapters.redis.users.histories import Histories
 from wellworn.errors import Unavailable
 from wellworn.geo import Circle
 from wellworn.recording.direct_writer import DirectWriter
-from wellworn.recording.events import Departure, encode_entries
+from wellworn.recording.events import AccountDeletion, encode_entries
 from wellworn.simulation import simulate_day
 from wellworn.simulation.phones import EVERY_MINUTE, SLEEPING, SPARSE
 from wellworn.tracking.detector import detect_stays
 from wellworn.tracking.fixes import in_order, pack_fixes
 from wellworn.tracking.packed_stays import join_records
-from wellworn_trips.steps import Steps
+from wellworn_trips.topic_recorder import TopicRecorder
 
 
 @pytest.fixture
@@ -150,7 +150,9 @@ async def test_a_step_skips_only_its_poison_records(phone, database):
     values = [encode_entries([phone.batch([fix])]) for fix in fixes]
     values[3:3] = [b"noise", encode_entries([phone.batch([(2**40, *PARK)])])]
     offsets = Offsets(database, "cluster", "fixes")
-    await Steps(phone.recorder, offsets).take([Incoming(0, at, value, 1) for at, value in enumerate(values)])
+    await TopicRecorder(phone.recorder, offsets).take(
+        [Incoming(0, at, value, 1) for at, value in enumerate(values)]
+    )
     assert (await phone.stays()).tolist() == detect_stays(packed(fixes)).tolist()
     assert await offsets.read() == {0: len(values)}
 
@@ -324,7 +326,7 @@ async def test_an_erasure_also_covers_batches_that_were_still_in_the_log(phone):
 
 async def test_a_departed_user_leaves_nothing_and_no_replay_brings_them_back(phone, database):
     batch = phone.batch(tour(NOON, [CAFE, MUSEUM]))
-    await phone.record(batch, Departure(user=phone.id, at=time.time()))
+    await phone.record(batch, AccountDeletion(user=phone.id, at=time.time()))
     await phone.record(phone.registration, batch)
 
     assert await database.call("KEYS", f"*{phone.id}*") == [f"ww:{{{phone.id}}}:departed".encode()]

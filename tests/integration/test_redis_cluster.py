@@ -6,14 +6,14 @@ from tests.integration.phone import CAFE, MUSEUM, PARK, Phone
 from tests.made_up_town import write_town
 from tests.redis_cluster import redis_cluster
 from tests.tracks import NOON, tour
-from wellworn.adapters.redis.accounts import Accounts
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.maps import Maps
-from wellworn.adapters.redis.models import Models
+from wellworn.adapters.redis.model.maps import Maps
+from wellworn.adapters.redis.model.models import Models
+from wellworn.adapters.redis.users.accounts import Accounts
 from wellworn.core.packing import pack
 from wellworn.formats.catalogs.extract import read_map
 from wellworn.geo import Circle
-from wellworn.recording.events import Departure
+from wellworn.recording.events import AccountDeletion
 
 
 async def test_users_spread_over_a_cluster_and_every_change_stays_in_one_slot(tmp_path):
@@ -24,7 +24,7 @@ async def test_users_spread_over_a_cluster_and_every_change_stays_in_one_slot(tm
                 await phone.record(phone.registration, phone.batch(tour(NOON, [CAFE, MUSEUM, PARK])))
                 await phone.record(phone.erasure(circle=Circle(*MUSEUM, 100)))
                 assert await phone.spots() == [CAFE, PARK]
-            await leaver.record(Departure(user=leaver.id, at=time.time()))
+            await leaver.record(AccountDeletion(user=leaver.id, at=time.time()))
             assert len(await Accounts(database).all()) == len(phones)
             assert len({key async for key in database.keys_matching("*:stays")}) == len(phones)
             assert len(await database.call_everywhere("INFO", "persistence")) == len(nodes)

@@ -10,11 +10,11 @@ import pytest
 from tests.integration.phone import CAFE, MUSEUM, PARK, Phone
 from tests.integration.test_recording import noisy_days
 from tests.tracks import DAY, HOUR, NOON, stay
-from wellworn.adapters.redis.account_deletion import delete_account
-from wellworn.adapters.redis.accounts import Accounts
 from wellworn.adapters.redis.backup import backups
-from wellworn.adapters.redis.histories import Histories
-from wellworn.adapters.redis.store import RedisStore
+from wellworn.adapters.redis.users.account_deletion import delete_account
+from wellworn.adapters.redis.users.accounts import Accounts
+from wellworn.adapters.redis.users.histories import Histories
+from wellworn.adapters.redis.users.store import RedisStore
 from wellworn.geo import Circle
 from wellworn.recording.events import Undoing
 from wellworn.recording.journal import Journal

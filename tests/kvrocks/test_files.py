@@ -11,9 +11,9 @@ from structlog.testing import capture_logs
 from tests.integration.phone import CAFE, MUSEUM, PARK, Phone
 from tests.tracks import DAY, NOON, tour
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.scrubbing import scrub_files
+from wellworn.adapters.redis.file_rewriting import rewrite_files
 from wellworn.errors import Unavailable
-from wellworn.recording.events import Departure
+from wellworn.recording.events import AccountDeletion
 from wellworn.settings import Settings
 from wellworn_cli.local.child_processes import running
 from wellworn_cli.local.servers import private_kvrocks
@@ -101,14 +101,14 @@ async def test_deleted_and_expired_bytes_leave_every_kind_of_file(tmp_path):
         held_in = [{".sst", "MANIFEST"}, {".sst"}, {".sst"}, {".log"}, {".log"}]
         assert [files_with(tmp_path, trace) for trace in doomed] == held_in
 
-        await leaver.record(Departure(user=leaver.id, at=time.time()))
+        await leaver.record(AccountDeletion(user=leaver.id, at=time.time()))
         await eraser.record(eraser.erasure())
         async for key in database.keys_matching(f"ww:{{{lapsed.id}}}:*"):
             if await database.call("TTL", key) > 0:
                 await database.call("PEXPIREAT", key, int(time.time() - 3600) * 1000)
         assert all(files_with(tmp_path, trace) for trace in doomed)
         with capture_logs() as warnings:
-            await scrub_files(database)
+            await rewrite_files(database)
 
         assert not warnings
         assert [files_with(tmp_path, trace) for trace in doomed] == [set()] * len(doomed)
@@ -119,5 +119,5 @@ async def test_a_kvrocks_that_keeps_blob_files_is_named(tmp_path):
     async with kvrocks_on(tmp_path) as (database, _):
         await database.call_everywhere("CONFIG SET", "rocksdb.enable_blob_files", "yes")
         with capture_logs() as warnings:
-            await scrub_files(database)
+            await rewrite_files(database)
         assert [each["remedy"] for each in warnings] == ["set rocksdb.enable_blob_files to no"]

@@ -20,7 +20,7 @@ from tests.operations.stack import SERVICES, running_stack
 from tests.tracks import DAY, NOON, stay, tour
 from wellworn.adapters import kafka
 from wellworn.adapters.redis import keys
-from wellworn.adapters.redis.accounts import user_of_token
+from wellworn.adapters.redis.users.accounts import user_of_token
 from wellworn.adapters.telemetry import metrics
 from wellworn.settings import Settings
 from wellworn_cli.local.servers import LOOPBACK, free_ports

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.instances import clean_environment
-from wellworn.adapters.redis.accounts import new_token, new_user_id
+from wellworn.adapters.redis.users.accounts import new_token, new_user_id
 
 ADMIN_TOKEN = "correct horse battery staple"
 TOKEN = new_token(new_user_id())

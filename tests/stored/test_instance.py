@@ -15,7 +15,7 @@ import pytest
 from tests.instances import Caller, run_wellworn, running_instance
 from tests.stored.kept import SETTINGS, own_answers, shared_answers
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.store import RedisStore
+from wellworn.adapters.redis.users.store import RedisStore
 from wellworn.recording.events import decode_change, decode_entries
 from wellworn.recording.recorder import Recorder
 from wellworn.settings import Settings

@@ -11,7 +11,7 @@ from tests.unit.mining.small_map import map_of, thing
 from tests.unit.mining.town import atlas_of, crowd, stay
 from wellworn.adapters.redis.backup import backups
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.models import Models
+from wellworn.adapters.redis.model.models import Models
 from wellworn.model import pack_model, unpack_model
 from wellworn.recommending.guide import METHOD_NAMES
 from wellworn.recommending.weights import Horizon

@@ -8,11 +8,11 @@ import pytest
 from tests.integration.conftest import started
 from tests.integration.phone import CAFE, MUSEUM, PARK
 from tests.tracks import MINUTE
-from wellworn.adapters.redis.accounts import Accounts
 from wellworn.adapters.redis.backup import backups
 from wellworn.adapters.redis.database import open_database
-from wellworn.adapters.redis.histories import Histories
-from wellworn.adapters.redis.store import RedisStore
+from wellworn.adapters.redis.users.accounts import Accounts
+from wellworn.adapters.redis.users.histories import Histories
+from wellworn.adapters.redis.users.store import RedisStore
 from wellworn.geo import Circle
 from wellworn.recording.events import decode_entries
 from wellworn.recording.recorder import Recorder

@@ -49,7 +49,7 @@ def serve(
         run_logged(service, _run_dask(service, settings.dask_scheduler, host, port), settings.log_level)
         return
 
-    from wellworn.adapters.web.serving import bind
+    from wellworn.adapters.web.server.serving import bind
 
     with bind(host, port) if inherited is None else socket.socket(fileno=inherited) as listener:
         run_logged(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import typer
 
-from wellworn.adapters.web.serving import bind, serve, url_of
+from wellworn.adapters.web.server.serving import bind, serve, url_of
 from wellworn.errors import InvalidInput
 from wellworn.formats.catalogs.any_format import read_catalog
 from wellworn.maps.city_map import CREDIT, CityMap

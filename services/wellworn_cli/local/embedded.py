@@ -12,9 +12,9 @@ import wellworn_ingest.routes
 import wellworn_query.examples
 import wellworn_query.service
 from wellworn.adapters.redis.database import open_database
+from wellworn.adapters.redis.free_space import FreeSpace
 from wellworn.adapters.redis.reports import EMBEDDED
-from wellworn.adapters.redis.room import Room
-from wellworn.adapters.redis.store import RedisStore
+from wellworn.adapters.redis.users.store import RedisStore
 from wellworn.adapters.telemetry.reporter import Reporter
 from wellworn.adapters.web.app import create_app
 from wellworn.adapters.web.auth import Authenticator
@@ -51,29 +51,29 @@ async def open_embedded(settings: Settings) -> AsyncIterator[Embedded]:
         # No reader here needs an import's stays as JSON, which costs more than storing them does.
         recorder = Recorder(RedisStore(database), send_changes, settings, most_listed=20)
         recorder.warm_up()
-        turns = DirectWriter(recorder)
+        writer = DirectWriter(recorder)
 
         async def submit(entry: Entry) -> None:
-            await turns.record([entry])
+            await writer.record([entry])
 
         async def caught_up() -> None:
             """Nothing is acknowledged here before it is recorded."""
 
-        room = Room(database, settings)
+        free_space = FreeSpace(database, settings)
         routers = [*wellworn_ingest.routes.ROUTERS, *wellworn_query.service.ROUTERS]
         app = create_app(
             "Wellworn",
             routers,
-            ready=[room.check],
+            ready=[free_space.check],
             private_metrics=settings.private_metrics,
             origins=settings.cors_origins,
             examples=wellworn_ingest.examples.EXAMPLES | wellworn_query.examples.EXAMPLES,
         )
-        app.state.authenticator = Authenticator(database, settings, turns.record)
-        app.state.intake = Intake(database, turns.record, caught_up, settings)
+        app.state.authenticator = Authenticator(database, settings, writer.record)
+        app.state.intake = Intake(database, writer.record, caught_up, settings)
         app.state.context = context = Context(database, submit, settings)
         await context.load()
-        jobs = (builder.run(), context.follow(), Reporter(database, EMBEDDED).run(), room.watch())
+        jobs = (builder.run(), context.follow(), Reporter(database, EMBEDDED).run(), free_space.watch())
         work = [asyncio.create_task(job) for job in jobs]
         try:
             yield Embedded(app, work)

@@ -10,8 +10,8 @@ from functools import partial
 
 import httpx
 
-from wellworn.adapters.redis.room import check_disk
-from wellworn.adapters.web.serving import STOP_SIGNALS, bind, serve, url_of
+from wellworn.adapters.redis.free_space import check_disk
+from wellworn.adapters.web.server.serving import STOP_SIGNALS, bind, serve, url_of
 from wellworn.errors import InvalidInput
 from wellworn.settings import PREFIX, Settings
 from wellworn_cli.local.child_processes import Child, running, starting

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from urllib.parse import unquote
 
-from wellworn.adapters.web.bodies import has_too_many_values
+from wellworn.adapters.web.requests.bodies import has_too_many_values
 
 MAX_POINTS = 40_000  # more than the largest body can hold of real ones
 _MAX_FORM_FIELDS = 200

@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.redis.users.accounts import Account
 from wellworn.adapters.web.answers import as_json
 from wellworn.adapters.web.auth import sender
-from wellworn.adapters.web.bodies import MEBIBYTE, JsonBody, turn_for_body
-from wellworn.adapters.web.moments import Moment
+from wellworn.adapters.web.requests.bodies import MEBIBYTE, JsonBody, turn_for_body
+from wellworn.adapters.web.requests.times import Moment
 from wellworn.adapters.web.routes import route
-from wellworn.core.steps import next_step
+from wellworn.core.concurrency.request_steps import next_step
 from wellworn.errors import InvalidInput
 from wellworn.tracking.fixes import pack_rows
 from wellworn.tracking.sanity_checks import UNKNOWN_PLACE

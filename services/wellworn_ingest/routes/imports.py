@@ -8,11 +8,11 @@ from typing import Annotated, TypeVar
 import msgspec
 from fastapi import APIRouter, HTTPException, Path, Request, Response
 
-from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.redis.users.accounts import Account
 from wellworn.adapters.web.answers import as_json
 from wellworn.adapters.web.auth import ADMIN_ONLY, Identity, authenticator_of, bearer, caller, me
-from wellworn.adapters.web.bodies import read_body, turn_for_body
-from wellworn.adapters.web.parameters import Parameters
+from wellworn.adapters.web.requests.bodies import read_body, turn_for_body
+from wellworn.adapters.web.requests.parameters import Parameters
 from wellworn.adapters.web.routes import route
 from wellworn.core.versions import FORMAT
 from wellworn.errors import InvalidInput

@@ -14,13 +14,13 @@ from functools import partial
 from fastapi import APIRouter, HTTPException, Request, Response
 from msgspec import Struct
 
-from wellworn.adapters.redis.accounts import Account, user_of_token
+from wellworn.adapters.redis.users.accounts import Account, user_of_token
 from wellworn.adapters.web.auth import authenticator_of
-from wellworn.adapters.web.bodies import read_body, turn_for_body
-from wellworn.adapters.web.headers import authorization, headers_of
-from wellworn.adapters.web.parameters import Query
+from wellworn.adapters.web.requests.bodies import read_body, turn_for_body
+from wellworn.adapters.web.requests.headers import authorization, headers_of
+from wellworn.adapters.web.requests.parameters import Query
 from wellworn.adapters.web.routes import route
-from wellworn.core.steps import next_step
+from wellworn.core.concurrency.request_steps import next_step
 from wellworn_ingest.apps import APPS
 from wellworn_ingest.apps.fields import parse_query
 from wellworn_ingest.apps.protocol import MAX_POINT_BYTES, TOKEN_LIKE, App, Message

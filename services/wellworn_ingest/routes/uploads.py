@@ -16,10 +16,10 @@ from typing import Annotated, Any, TypeVar
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.exceptions import RequestValidationError
 
-from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.redis.users.accounts import Account
 from wellworn.adapters.web.auth import Me
-from wellworn.adapters.web.bodies import body_chunks
-from wellworn.adapters.web.rates import Queues
+from wellworn.adapters.web.requests.bodies import body_chunks
+from wellworn.adapters.web.user_limits import Queues
 from wellworn.errors import Unavailable
 from wellworn.formats.records import FailedFile, ReadOptions
 from wellworn_ingest.import_history import FileFault, UploadReport

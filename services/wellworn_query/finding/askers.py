@@ -2,10 +2,10 @@
 
 import time
 
-from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.redis.users.accounts import Account
 from wellworn.adapters.web.auth import Identity
+from wellworn.core.concurrency.request_steps import next_step
 from wellworn.core.opinions import NO_OPINIONS
-from wellworn.core.steps import next_step
 from wellworn.errors import InvalidInput
 from wellworn.finding.asker import NOBODY, Asker
 from wellworn.finding.finder import Finder

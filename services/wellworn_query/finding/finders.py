@@ -4,9 +4,9 @@ import asyncio
 import time
 from contextlib import suppress
 
-from wellworn.adapters.redis.catalogs import Catalogs
+from wellworn.adapters.redis.model.catalogs import Catalogs
 from wellworn.core.catalog import PlaceEdit
-from wellworn.core.giving_way import giving_way
+from wellworn.core.concurrency.background_thread import in_background
 from wellworn.core.times import HOUR_S
 from wellworn.errors import Unavailable
 from wellworn.finding.edited_maps import with_edits
@@ -16,9 +16,9 @@ from wellworn.maps.city_map import CityMap
 from wellworn.mining.identity.explaining import Explainer
 from wellworn.mining.identity.things import Things
 from wellworn.regions.world import World
-from wellworn_query.finding.rehearsals import Rehearsals
-from wellworn_query.map_holder import MapHolder
-from wellworn_query.model_holder import ModelHolder
+from wellworn_query.finding.model_warm_up import ModelWarmUp
+from wellworn_query.loaded.map_holder import MapHolder
+from wellworn_query.loaded.model_holder import ModelHolder
 
 _LOOK_EVERY_S = 0.25
 
@@ -35,7 +35,7 @@ class Finders:
         self._changing = asyncio.Lock()
         self._next: tuple[Finder, str] | None = None  # for a model that is about to be served, and its maps
         self._replaced: list[Finder] = []
-        self.rehearsals = Rehearsals()
+        self.warm_up = ModelWarmUp()
 
     async def current(self) -> Finder:
         while self._finder.world is not self._models.world or self._maps_version != self._maps.version:
@@ -51,8 +51,8 @@ class Finders:
             if (
                 self._replaced
             ):  # with all that was kept for each caller, they take many requests' time to free
-                await giving_way(self._replaced.clear)
-            self.rehearsals.forget_old()
+                await in_background(self._replaced.clear)
+            self.warm_up.forget_old()
             for source in list(self._maps.sources.values()):
                 for ahead_s in (0, HOUR_S):
                     await source.prepare("tree", int(time.time()) + ahead_s)
@@ -65,7 +65,7 @@ class Finders:
                 return  # its finder would not be used
             finder = await self._finder_of(world, self._city_maps(), self._finder.explainer)
             self._next = finder, self._maps_version
-        await self.rehearsals.run(finder)
+        await self.warm_up.run(finder)
 
     async def _catch_up(self) -> None:
         world, version, explainer = self._models.world, self._maps.version, self._finder.explainer

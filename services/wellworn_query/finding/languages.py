@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Request
 from msgspec import Meta
 
-from wellworn.adapters.web.headers import headers_of
+from wellworn.adapters.web.requests.headers import headers_of
 from wellworn.errors import InvalidInput
 from wellworn.maps.details import Description
 

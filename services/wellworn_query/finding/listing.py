@@ -7,8 +7,8 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import Request, Response
 from msgspec import Meta, field
 
-from wellworn.adapters.web.moments import parse_moment, remedy_for_moment
-from wellworn.core.steps import next_step
+from wellworn.adapters.web.requests.times import parse_moment, remedy_for_moment
+from wellworn.core.concurrency.request_steps import next_step
 from wellworn.errors import InvalidInput
 from wellworn.finding.asker import Asker
 from wellworn.finding.finder import Finder
@@ -42,7 +42,7 @@ class Page(PersonalCollection[_Properties], Generic[_Properties], tag="FeatureCo
     next: Annotated[str, Meta(description="A link to the next page. Absent on the last")] = ""
 
 
-class Listing(Where):
+class ListParameters(Where):
     q: (
         Annotated[str, Meta(max_length=200, description="Part of a name in any language, or a kind")] | None
     ) = None
@@ -98,7 +98,7 @@ def position_of(lat: float | None, lon: float | None) -> Position | None:
 async def page_of(
     request: Request,
     finder: Finder,
-    asked: Listing,
+    asked: ListParameters,
     wanted: Wanted,
     asker: Asker,
     found: list[Found],
@@ -107,7 +107,7 @@ async def page_of(
     """`found` is the list from its start."""
     end = asked.offset + asked.limit
     shown, position = found[asked.offset : end], wanted.position
-    context_of(request).finders.rehearsals.note_shown(shown)
+    context_of(request).finders.warm_up.note_shown(shown)
     await next_step()
     if position and finder.maps and add_walks(finder, position, shown, _SHORT_WALK_M):
         await next_step()

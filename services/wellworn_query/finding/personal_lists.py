@@ -15,15 +15,15 @@ from wellworn.finding.found import Found
 from wellworn.finding.wanted import Position, Wanted
 from wellworn.tracking.fixes import FRESH_S
 from wellworn_query.context import Context
-from wellworn_query.finding.listing import Listing, Page, Visited
+from wellworn_query.finding.listing import ListParameters, Page, Visited
+from wellworn_query.finding.model_warm_up import Question
 from wellworn_query.finding.place_features import Place
-from wellworn_query.finding.rehearsals import Question
 from wellworn_query.geojson import Time
 
 Revisits = Annotated[bool, Meta(description="Whether places of the history may come too")]
 
 
-class PersonalParameters(Listing):
+class PersonalParameters(ListParameters):
     visited: Visited = None
     at: Annotated[datetime | None, Meta(description="When you would go; without it, now")] = None
 
@@ -57,7 +57,7 @@ def note_answer(
 ) -> None:
     """To be asked of the next model, and to see whether a visit follows."""
     if caller.account and asked.visited is None:
-        context.finders.rehearsals.note(Question(context.timelines, caller.account, asker_in, find))
+        context.finders.warm_up.note(Question(context.timelines, caller.account, asker_in, find))
         if wanted.text is None and not asked.offset and is_now(wanted):
             spots = ((each.lat, each.lon) for each in found[: asked.limit])
             context.follow_ups.note(caller.account, spots)

@@ -9,10 +9,10 @@ import time
 from collections.abc import Awaitable, Iterable
 from itertools import islice
 
-from wellworn.adapters.redis.accounts import Account
 from wellworn.adapters.redis.database import Database
-from wellworn.adapters.redis.histories import Histories
-from wellworn.adapters.redis.suggestions import Spots, Suggestions
+from wellworn.adapters.redis.users.accounts import Account
+from wellworn.adapters.redis.users.histories import Histories
+from wellworn.adapters.redis.users.suggestions import Spots, Suggestions
 from wellworn.adapters.telemetry import metrics
 from wellworn.core.times import HOUR_S, MINUTE_S
 from wellworn.errors import Unavailable

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import msgspec
 
-from wellworn.adapters.redis.accounts import Accounts
-from wellworn.adapters.redis.catalogs import Catalogs
 from wellworn.adapters.redis.database import Database
-from wellworn.adapters.redis.models import ModelState
-from wellworn.adapters.redis.shares import Shares
+from wellworn.adapters.redis.model.catalogs import Catalogs
+from wellworn.adapters.redis.model.models import ModelState
+from wellworn.adapters.redis.model.shares import Shares
+from wellworn.adapters.redis.users.accounts import Accounts
 
 _REST_FACTOR = 20  # a count reads every account
 _READS_AT_ONCE = 500
@@ -28,7 +28,7 @@ class _Share(msgspec.Struct):
     admitted: int  # the revision whose new stays it last took in
 
 
-class CensusTaker:
+class ProgressCounter:
     def __init__(self, database: Database) -> None:
         self._database, self._counting = database, asyncio.Lock()
         self._last: tuple[int, float, Census] | None = None

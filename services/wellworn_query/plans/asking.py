@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, field
 
-from wellworn.adapters.web.parameters import Parameters
+from wellworn.adapters.web.requests.parameters import Parameters
 from wellworn.core.times import MINUTE_S, zone_at
 from wellworn.errors import InvalidInput
 from wellworn.finding.finder import Finder

@@ -9,8 +9,8 @@ from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.wanted import Position
 from wellworn.geo import Circle, distance_m
 from wellworn.maps.walking.network import NO_NETWORK, WalkingNetwork
-from wellworn.planning.chances import Crowd
 from wellworn.planning.planner import plan_itinerary, time_itinerary
+from wellworn.planning.route_likelihood import Crowd
 from wellworn.planning.surroundings import Surroundings, look_around
 from wellworn.recommending.neighbourhoods import REACH_M
 from wellworn_query.finding.languages import Languages, name_in

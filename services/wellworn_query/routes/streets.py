@@ -9,7 +9,7 @@ from wellworn.maps.city_map import CREDIT
 from wellworn.maps.tiles.drawing import MAX_ZOOM, MIN_ZOOM
 from wellworn_query.context import Context
 from wellworn_query.dependencies import TheContext
-from wellworn_query.tiles import GZIPPED_VECTORS, open_archive
+from wellworn_query.tiles.pmtiles_archive import GZIPPED_VECTORS, open_archive
 
 router = APIRouter(include_in_schema=False)
 

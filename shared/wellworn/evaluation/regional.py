@@ -10,7 +10,7 @@ from wellworn.regions.building.region_step import build_region
 from wellworn.regions.building.root_step import build_root, directory_of_root
 from wellworn.regions.building.shares import CatalogPositions, make_shares
 from wellworn.regions.directory import Directory
-from wellworn.regions.manifest import Listing, Manifest
+from wellworn.regions.manifest import Manifest, RegionEntry
 from wellworn.regions.region import Region
 from wellworn.regions.world import World
 
@@ -29,10 +29,10 @@ def world_of(travellers: Sequence[Traveller], catalog: Catalog, rules: MiningRul
     parts = [part for _, part in built]
     root, totals, _ = build_root(parts, 0)
     regions = [Region(root), *(Region(model) for model, _ in built)]
-    listings = tuple(Listing(str(number), bounds=part.bounds) for number, part in enumerate(parts, 1))
+    listings = tuple(RegionEntry(str(number), bounds=part.bounds) for number, part in enumerate(parts, 1))
     directory = Directory.joined([directory_of_root(root.atlas), *(part.directory for part in parts)])
 
-    async def open(listing: Listing) -> Region:
+    async def open(listing: RegionEntry) -> Region:
         return regions[int(listing.name)]
 
-    return World(Manifest(Listing("0"), listings, totals), directory, open)
+    return World(Manifest(RegionEntry("0"), listings, totals), directory, open)

@@ -19,8 +19,8 @@ from wellworn.finding.found import Found
 from wellworn.finding.source import Source
 from wellworn.mining.places.tree import Places
 from wellworn.mining.queries import SequenceMethod, top_sequences
-from wellworn.planning.chances import Crowd
 from wellworn.planning.planner import plan_itinerary
+from wellworn.planning.route_likelihood import Crowd
 from wellworn.planning.surroundings import Named, Surroundings, look_around
 from wellworn.planning.wishes import MAX_STOPS, Wish
 from wellworn.recommending.blend.cases import first_visits

@@ -14,7 +14,7 @@ from wellworn.core.columns import Texts
 from wellworn.geo import in_space
 from wellworn.maps.details import Description, Details, Mark
 from wellworn.maps.hours import Locality, locality_at
-from wellworn.maps.plain_hours import Hours
+from wellworn.maps.hours_display import Hours
 from wellworn.mining.places.tree import FINEST, Places
 from wellworn.mining.queries import by_visitors
 from wellworn.tracking.fixes import E7

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from wellworn.core.arrays import Floats, Ints
 from wellworn.core.compiling import compiled
 from wellworn.core.times import DAY_S, HOUR_S
-from wellworn.finding.timetable import (
+from wellworn.finding.indexes.timetable import (
     FIRST_SPAN,
     LONGEST_WAY_S,
     NOTHING,

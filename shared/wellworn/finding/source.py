@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 
 from wellworn.core.arrays import Floats, Ints
 from wellworn.core.columns import Texts
-from wellworn.core.giving_way import giving_way
+from wellworn.core.concurrency.background_thread import in_background
 from wellworn.core.times import DAY_S, MINUTE_S
 from wellworn.finding.cards import OSM_KINDS, Cards
 from wellworn.finding.filters import ALWAYS, LEAST_WORTH, LOOSELY_KNOWN, NEVER, PLACE, WHEN_ASKED_FOR, Records
-from wellworn.finding.place_tree import PlaceTree, steps_open_in
+from wellworn.finding.indexes.place_tree import PlaceTree, steps_open_in
+from wellworn.finding.indexes.timetable import Timetable
 from wellworn.finding.search.fits import Lexicon
 from wellworn.finding.search.matches import Searched, searched
-from wellworn.finding.timetable import Timetable
 from wellworn.geo import EARTH_RADIUS_M, unit_vectors
 from wellworn.maps.city_map import CityMap, MappedPlaces
 from wellworn.maps.details import Details, Mark
@@ -145,10 +145,10 @@ class Source:
         """With the hours of that day. In a thread, as a large city's take seconds."""
         if index not in self.__dict__:
             async with self._preparing:
-                await giving_way(partial(getattr, self, index))
+                await in_background(partial(getattr, self, index))
         if at is not None and self.has_hours and at // DAY_S not in self._days:
             async with self._preparing:
-                await giving_way(partial(self.day, at))
+                await in_background(partial(self.day, at))
 
     def withhold(self, rows: Ints) -> None:
         """These are in no list, and all others are again."""

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from opening_hours import OpeningHours, State, validate
 
 from wellworn.core.times import DAY_S, zone_at
-from wellworn.maps.written_hours import as_meant
+from wellworn.maps.hours_repair import as_meant
 
 Span = tuple[int, int]  # when it opens and when it closes, in seconds since 1970
 

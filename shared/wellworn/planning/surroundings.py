@@ -11,7 +11,7 @@ from wellworn.core.arrays import Ints
 from wellworn.core.times import MINUTE_S
 from wellworn.finding.finder import View
 from wellworn.finding.found import Found
-from wellworn.finding.screen import Screen
+from wellworn.finding.place_filter import PlaceFilter
 from wellworn.finding.source import Source
 from wellworn.finding.tastes import NO_TASTES, Tastes
 from wellworn.finding.wanted import Opening, Position, Wanted
@@ -20,7 +20,7 @@ from wellworn.maps.details import Description
 from wellworn.maps.hours import is_open
 from wellworn.maps.kinds import KINDS
 from wellworn.maps.walking.network import NO_NETWORK, WalkingNetwork
-from wellworn.planning.chances import Crowd
+from wellworn.planning.route_likelihood import Crowd
 from wellworn.planning.wishes import USUAL_STOPS, Spot, Wish
 from wellworn.recommending.neighbourhoods import REACH_M
 
@@ -68,14 +68,16 @@ def look_around(
     count = min(max(_SIGHTS + _MORE_FOR_A_DAY * days, 2 * (wish.stops or 0) * days), _MOST_SIGHTS)
     halfway = wish.at + minutes * MINUTE_S // 2
 
-    def screen(
+    def place_filter(
         at: Found | Spot, halving_m: float, categories: frozenset[str] | None, opening: Opening = Opening.ANY
-    ) -> Screen:
+    ) -> PlaceFilter:
         area, start = Circle(at.lat, at.lon, REACH_M), Position(at.lat, at.lon)
         wanted = Wanted(at=halfway, area=area, categories=categories, without=wish.without)
-        return Screen(wanted, known.tastes, by_taste=True, opening=opening, start=start, halving_m=halving_m)
+        return PlaceFilter(
+            wanted, known.tastes, by_taste=True, opening=opening, start=start, halving_m=halving_m
+        )
 
-    usual = screen(named.start, halving_m, wish.categories)
+    usual = place_filter(named.start, halving_m, wish.categories)
     takes_any_kind = not (view.maps or wish.minutes or wish.categories)
     visited, saved = _visited(wish, named, known, usual, takes_any_kind), _saved(view, usual, known.tastes)
     known = known._replace(has_map=bool(view.maps), sights=saved, visited=visited)
@@ -89,14 +91,16 @@ def look_around(
     sights = [*saved, *best]
     # To ask for open ones works out the whole city's hours for that date, which by day is seldom needed.
     opening = Opening.ANY if _are_enough_open(best, halfway) else Opening.AFTER_WALK_OR_RIDE
-    sights += _best(view, screen(named.start, halving_m / 2, wish.categories, opening), _OPEN_HALFWAY)
+    sights += _best(view, place_filter(named.start, halving_m / 2, wish.categories, opening), _OPEN_HALFWAY)
     others = [each for each in (swap, named.end, *named.via) if each and each != named.start][:_MOST_NAMED]
     for other in others:
-        sights += _best(view, screen(other, halving_m / 4, wish.categories), _NEAR_A_NAMED_PLACE)
+        sights += _best(view, place_filter(other, halving_m / 4, wish.categories), _NEAR_A_NAMED_PLACE)
 
     anchors = [named.start, *others, *best[: 2 + 2 * days]] if wish.meals else [swap] if swap else []
     count = _EATERIES_AT_EACH + days
-    eateries = [_best(view, screen(anchor, _TO_AN_EATERY_M, _MEAL_CATEGORIES), count) for anchor in anchors]
+    eateries = [
+        _best(view, place_filter(anchor, _TO_AN_EATERY_M, _MEAL_CATEGORIES), count) for anchor in anchors
+    ]
     return known._replace(sights=sights, eateries=list(chain(*eateries)))
 
 
@@ -117,21 +121,23 @@ def _are_enough_visited(around: Surroundings, wish: Wish) -> bool:
     return bool(with_visitors >= _CHOICES_A_STOP * (wish.stops or USUAL_STOPS))
 
 
-def _best(view: View, screen: Screen, count: int) -> list[Found]:
-    streams = (view.unshadowed(screen.best(source, count)) for source in (*view.regions, *view.maps))
+def _best(view: View, place_filter: PlaceFilter, count: int) -> list[Found]:
+    streams = (view.unshadowed(place_filter.best(source, count)) for source in (*view.regions, *view.maps))
     best_first = sorted(chain(*streams), key=attrgetter("score"), reverse=True)
     return list({(found.source, found.row): found for found in best_first}.values())[:count]
 
 
-def _saved(view: View, screen: Screen, tastes: Tastes) -> list[Found]:
+def _saved(view: View, place_filter: PlaceFilter, tastes: Tastes) -> list[Found]:
     saved = []
     for source in (*view.regions, *view.maps) if tastes.saved else ():
         rows = tastes.within(source).saved
-        saved += view.unshadowed(screen.weigh(source, rows[screen.admit(source, rows)]))
+        saved += view.unshadowed(place_filter.weigh(source, rows[place_filter.admit(source, rows)]))
     return sorted(saved, key=attrgetter("score"), reverse=True)[:_MOST_SAVED]
 
 
-def _visited(wish: Wish, named: Named, known: Surroundings, screen: Screen, takes_any_kind: bool) -> Ints:
+def _visited(
+    wish: Wish, named: Named, known: Surroundings, place_filter: PlaceFilter, takes_any_kind: bool
+) -> Ints:
     """People's real trips pass stations too, but time is not spent on one."""
     region = known.region
     ends = [end.row for end in named[:2] if isinstance(end, Found) and end.source is region]
@@ -140,4 +146,4 @@ def _visited(wish: Wish, named: Named, known: Surroundings, screen: Screen, take
     rows = np.unique(np.concatenate([known.crowd.guide.neighbourhoods.around(end) for end in ends]))
     if takes_any_kind:
         return np.setdiff1d(rows, region.rows_of(wish.without | known.tastes.dismissed))
-    return rows[screen.admit(region, rows)]
+    return rows[place_filter.admit(region, rows)]

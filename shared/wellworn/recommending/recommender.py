@@ -13,8 +13,8 @@ from wellworn.mining.rules import MiningRules
 from wellworn.recommending.blend.candidates import LARGE
 from wellworn.recommending.blend.cases import held_out_cases
 from wellworn.recommending.blend.evidence import Evidence, gather_evidence
-from wellworn.recommending.blend.future import STEPS_EACH, future_cases
-from wellworn.recommending.blend.standing import standing_of
+from wellworn.recommending.blend.large_city_cases import STEPS_EACH, future_cases
+from wellworn.recommending.blend.popularity import standing_of
 from wellworn.recommending.blend.validation import Lesson, Validation, ValidationResult, learn_and_judge
 from wellworn.recommending.counting import ratings_of, select
 from wellworn.recommending.geography import Geography, geography_of

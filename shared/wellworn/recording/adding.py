@@ -19,8 +19,8 @@ from wellworn.recording.receipts import Given, digests_of
 from wellworn.recording.store import Addition, PendingWrite, Store, UserState
 from wellworn.recording.tombstones import Tombstone, without_erased
 from wellworn.settings import Settings
+from wellworn.tracking.fix_origins import note_giver
 from wellworn.tracking.fixes import FIX, in_order
-from wellworn.tracking.givers import note_giver
 from wellworn.tracking.packed_stays import join_records, split_records
 from wellworn.tracking.redetection import add_fixes, day_starts
 from wellworn.tracking.stays import CHECK_IN, STAY, has_flag

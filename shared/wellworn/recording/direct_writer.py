@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from wellworn.core.batching import Batcher, ByUser
+from wellworn.core.concurrency.batching import Batcher, ByUser
 from wellworn.recording.events import Batch, Entry
 from wellworn.recording.recorder import BAD_VALUES, Recorder
 from wellworn.tracking.fixes import FIX

@@ -122,11 +122,11 @@ class Erasure(_Entry, frozen=True, kw_only=True):
     stay: OneStay | None = None
 
 
-class Departure(_Entry, frozen=True, kw_only=True):
-    """Of the account and all that it holds."""
+class AccountDeletion(_Entry, frozen=True, kw_only=True, tag="departure"):
+    """Of the account and all that it holds. Its tag is part of format 1."""
 
 
-Entry = Batch | Undoing | Registration | Amendment | Erasure | Departure
+Entry = Batch | Undoing | Registration | Amendment | Erasure | AccountDeletion
 
 
 class _Envelope(_Versioned, frozen=True, kw_only=True):

@@ -18,7 +18,7 @@ from wellworn.core.catalog import PlaceEdit
 from wellworn.core.opinions import opinion_key
 from wellworn.core.versions import FORMAT, refuse_newer
 from wellworn.errors import InvalidInput, Unavailable
-from wellworn.recording.events import Amendment, Departure
+from wellworn.recording.events import AccountDeletion, Amendment
 
 _ACCOUNT_DELETED = "departure"
 _NO_USER = ""
@@ -59,7 +59,7 @@ class Edited(msgspec.Struct, frozen=True, kw_only=True, tag=str.lower):
     edit: PlaceEdit
 
 
-Note = Amendment | Departure | Erased | Undone | Edited
+Note = Amendment | AccountDeletion | Erased | Undone | Edited
 _NOTE_DECODER: msgspec.msgpack.Decoder[Note] = msgspec.msgpack.Decoder(Note)
 
 
@@ -94,7 +94,7 @@ class Journal:
     def _write(self, path: Path, note: Note) -> None:
         user = _NO_USER if isinstance(note, Edited) else note.user
         with self._opened(path) as journal:
-            if isinstance(note, Departure):
+            if isinstance(note, AccountDeletion):
                 journal.execute("DELETE FROM notes WHERE user = ?", (user,))
             for subject, part in _by_subject(note):
                 packed = msgspec.msgpack.encode(part)
@@ -114,7 +114,7 @@ class Journal:
 
 def _by_subject(note: Note) -> Iterator[tuple[str, Note]]:
     match note:
-        case Departure():
+        case AccountDeletion():
             yield _ACCOUNT_DELETED, note
         case Edited():
             yield note.edit.id, note

@@ -24,10 +24,10 @@ def digests_of(records: Iterable[bytes]) -> frozenset[bytes]:
     return frozenset(map(digest_of, records))
 
 
-def bequeathed(owned: frozenset[bytes], heirs: Mapping[str, Given]) -> dict[str, Given]:
-    """By receipt, what it now owns: each stay passes to the first of the `heirs` that also gave it."""
+def passed_on(owned: frozenset[bytes], others: Mapping[str, Given]) -> dict[str, Given]:
+    """By receipt, what it now owns: each stay passes to the first of the `others` that also gave it."""
     shares = {}
-    for receipt, given in heirs.items():
+    for receipt, given in others.items():
         if share := owned & (given.owned | given.repeated):
             shares[receipt], owned = Given(owned=share), owned - share
     return shares

@@ -10,11 +10,11 @@ from itertools import groupby
 from wellworn.core.times import DAY_S
 from wellworn.recording.adding import Adder, Draft, parts_of
 from wellworn.recording.commits import Commits
-from wellworn.recording.erasing import Eraser
+from wellworn.recording.erasing_stays import StayEraser
 from wellworn.recording.events import (
+    AccountDeletion,
     Amendment,
     Batch,
-    Departure,
     Entry,
     Erasure,
     Registration,
@@ -43,7 +43,7 @@ class Recorder:
         self._tombstones_last_s = settings.log_retention_s + 2 * DAY_S
         commits = Commits(store, send_changes, self._rules, most_listed)
         self._adder = Adder(store, commits, settings)
-        self.eraser = Eraser(store, commits, self._journal, self._rules, self._tombstones_last_s)
+        self.eraser = StayEraser(store, commits, self._journal, self._rules, self._tombstones_last_s)
         self.undoer = Undoer(store, commits, self._journal, settings, self._tombstones_last_s)
         self.stored_at = time.monotonic()  # tells a long run of writes from a stall
 
@@ -92,7 +92,7 @@ class Recorder:
         return drafts
 
     async def _apply(
-        self, entry: Registration | Amendment | Erasure | Undoing | Departure, ahead_of_log: bool
+        self, entry: Registration | Amendment | Erasure | Undoing | AccountDeletion, ahead_of_log: bool
     ) -> None:
         self._adder.forget(entry.user)
         match entry:
@@ -109,7 +109,7 @@ class Recorder:
             case Undoing():
                 await self.undoer.undo(entry)
                 await self._store.rebuild_after_withdrawal(entry.user, erased=True)
-            case Departure():
+            case AccountDeletion():
                 await self._journal.note(entry)
                 await self._store.delete_account(entry.user, remember_for_s=self._tombstones_last_s)
                 await self._store.rebuild_after_withdrawal(entry.user, erased=True)

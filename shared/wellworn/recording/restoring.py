@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wellworn.core.times import DAY_S
-from wellworn.recording.events import Amendment, Departure
+from wellworn.recording.events import AccountDeletion, Amendment
 from wellworn.recording.journal import Edited, Erased, Note, Undone
 from wellworn.recording.recorder import Recorder
 from wellworn.recording.store import Store
@@ -19,7 +19,7 @@ async def reapply_journal(store: Store, notes: Sequence[Note], settings: Setting
     recorder = Recorder(store, publish_nothing, settings.model_copy(update={"journal_file": None}))
     for note in notes:
         match note:
-            case Amendment() | Departure():
+            case Amendment() | AccountDeletion():
                 await recorder.record_all([note])
             # One from just before may have been under way. An older one may have been undone by an import.
             case Erased() if note.at > made_at - DAY_S:

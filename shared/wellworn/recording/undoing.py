@@ -10,11 +10,11 @@ from wellworn.core.times import DAY_S
 from wellworn.recording.commits import Commits
 from wellworn.recording.events import Undoing
 from wellworn.recording.journal import Journal, Undone
-from wellworn.recording.receipts import OTHERS, Given, bequeathed, digest_of
+from wellworn.recording.receipts import OTHERS, Given, digest_of, passed_on
 from wellworn.recording.store import Reversal, Store, Track, TrackDeletion
 from wellworn.settings import Settings
+from wellworn.tracking.fix_origins import gave, gave_all, without_import
 from wellworn.tracking.fixes import no_fixes
-from wellworn.tracking.givers import gave, gave_all, without_import
 from wellworn.tracking.packed_stays import join_records, split_records
 from wellworn.tracking.redetection import NO_MINUTES, rewrite_days, with_minutes
 from wellworn.tracking.stays import StayRules
@@ -73,7 +73,7 @@ class Undoer:
         if not (owned := (await self._store.given(user, receipt)).owned):
             return owned, {}
         names = [name for name in (OTHERS, *await self._store.receipts(user)) if name != receipt]
-        shares = bequeathed(owned, {name: await self._store.given(user, name) for name in names})
+        shares = passed_on(owned, {name: await self._store.given(user, name) for name in names})
         return owned.difference(*(share.owned for share in shares.values())), shares
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # ingest reads the directory, and does without the miner's li
     from wellworn.mining.atlas import Atlas
 
 
-class Standing(IntEnum):
+class IdStatus(IntEnum):
     """What a check-in that names the id needs to know."""
 
     OTHER = 0
@@ -38,13 +38,13 @@ class Directory:
         }
         known |= zip(places.ids, zip(places.lat.tolist(), places.lon.tolist(), strict=True), strict=True)
         kinds = {
-            id: Standing.HIDDEN if position is None else Standing.DISCOVERED
+            id: IdStatus.HIDDEN if position is None else IdStatus.DISCOVERED
             for id, position in standing.items()
         }
         return cls(
             IdIndex.of(list(known)),
             np.zeros(len(known), dtype=np.int32),
-            np.array([kinds.get(id, Standing.OTHER) for id in known], dtype=np.uint8),
+            np.array([kinds.get(id, IdStatus.OTHER) for id in known], dtype=np.uint8),
             np.array([standing.get(id) or position for id, position in known.items()]).reshape(-1, 2),
         )
 
@@ -72,5 +72,5 @@ class Directory:
         for id in ids:
             if (row := self.index.row_of(id)) >= 0 and (standing := self.standing.item(row)):
                 lat, lon = self.position[row].tolist()
-                found[id] = (lat, lon) if standing == Standing.DISCOVERED else None
+                found[id] = (lat, lon) if standing == IdStatus.DISCOVERED else None
         return found

@@ -37,7 +37,7 @@ class Scale(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Listing:
+class RegionEntry:
     """One region, or the root."""
 
     name: str  # that its model is stored under, and that changes with it
@@ -96,13 +96,13 @@ class Totals:
 class Manifest:
     """The root holds the cities and the routes between regions. A region that is alone is its own root."""
 
-    root: Listing
-    regions: tuple[Listing, ...]
+    root: RegionEntry
+    regions: tuple[RegionEntry, ...]
     totals: Totals
-    withheld: tuple[Listing, ...] = ()
+    withheld: tuple[RegionEntry, ...] = ()
 
     @property
-    def listings(self) -> tuple[Listing, ...]:
+    def listings(self) -> tuple[RegionEntry, ...]:
         """As the directory numbers them."""
         return (self.root, *self.regions)
 

@@ -14,11 +14,11 @@ from wellworn.model import Model
 from wellworn.recommending.neighbourhoods import REACH_M
 from wellworn.recommending.trails import MAX_VISITS
 from wellworn.regions.directory import Directory
-from wellworn.regions.manifest import Listing, Manifest, Totals
+from wellworn.regions.manifest import Manifest, RegionEntry, Totals
 from wellworn.regions.region import Region
 from wellworn.tracking.stays import Stays, name_key
 
-Open = Callable[[Listing], Awaitable[Region]]
+Open = Callable[[RegionEntry], Awaitable[Region]]
 
 _NOWHERE = Box(np.nan, np.nan, np.nan, np.nan)
 _NEAR_M = 10_000.0  # more than rounding a position to a tenth of a degree moves it
@@ -41,9 +41,9 @@ class World:
     @classmethod
     def of(cls, model: Model) -> Self:
         """With one model for everywhere."""
-        region, listing = Region(model), Listing("")
+        region, listing = Region(model), RegionEntry("")
 
-        async def open(_: Listing) -> Region:
+        async def open(_: RegionEntry) -> Region:
             return region
 
         return cls(Manifest(listing, (listing,), Totals.of(model)), None, open)
@@ -52,7 +52,7 @@ class World:
         """It has the cities, and the sequences between regions. Its finest places are only their stops."""
         return await self.open(self.manifest.root)
 
-    def listed_in(self, area: Area | None, level: int = FINEST) -> Sequence[Listing]:
+    def listed_in(self, area: Area | None, level: int = FINEST) -> Sequence[RegionEntry]:
         """The regions that may have places of this level there. Never empty: the root stands in."""
         if self._is_one or level <= CITY:
             return (self.manifest.root,)
@@ -83,7 +83,7 @@ class World:
         """The region that shows or hides the place. Without one, any that has no such place."""
         return await self.open(self._listing_with(id))
 
-    def _listing_with(self, id: str) -> Listing:
+    def _listing_with(self, id: str) -> RegionEntry:
         number = 0 if self._is_one else self._numbers(np.array([name_key(id)], dtype=np.uint64)).item()
         return self._regions[number - 1] if number else self.manifest.root
 

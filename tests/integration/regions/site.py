@@ -3,16 +3,16 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from wellworn.adapters.redis import keys
-from wellworn.adapters.redis.account_deletion import delete_account
-from wellworn.adapters.redis.accounts import Accounts
-from wellworn.adapters.redis.models import Models
+from wellworn.adapters.redis.model.models import Models
+from wellworn.adapters.redis.users.account_deletion import delete_account
+from wellworn.adapters.redis.users.accounts import Accounts
 from wellworn.mining.rules import MiningRules
 from wellworn.recording.events import Amendment, Registration
 from wellworn.regions.queries import everything
 from wellworn.settings import Settings
 from wellworn.tracking.packed_stays import split_records
 from wellworn_model.rebuild import Rebuild
-from wellworn_query.model_holder import ModelHolder
+from wellworn_query.loaded.model_holder import ModelHolder
 
 
 class Site(ThreadPoolExecutor):

@@ -14,7 +14,7 @@ from wellworn.regions import queries
 from wellworn.regions.tastes import across_regions
 from wellworn.regions.world import locate
 from wellworn.settings import Settings
-from wellworn_query.model_holder import ModelHolder
+from wellworn_query.loaded.model_holder import ModelHolder
 
 CITIES = 5
 SPOTS = np.array(

@@ -22,8 +22,8 @@ from tests.unit.mining.town import (
 from tests.unit.recommending.city import City
 from wellworn.adapters.redis import keys, parts
 from wellworn.adapters.redis.backup import backups
-from wellworn.adapters.redis.catalogs import Catalogs
-from wellworn.adapters.redis.shares import Shares
+from wellworn.adapters.redis.model.catalogs import Catalogs
+from wellworn.adapters.redis.model.shares import Shares
 from wellworn.core.catalog import Catalog, PlaceEdit
 from wellworn.core.packing import unpack_as
 from wellworn.errors import Unavailable
@@ -35,7 +35,7 @@ from wellworn.settings import Settings
 from wellworn_model import rebuild
 from wellworn_model.builder import Builder
 from wellworn_model.jobs import RegionOrder, SharesOrder
-from wellworn_query.model_holder import ModelHolder
+from wellworn_query.loaded.model_holder import ModelHolder
 
 TOWNS = [[(200_000 * town + 400 * number, 0) for number in range(4)] for town in range(3)]
 SPOTS = [spot for town in TOWNS for spot in town]

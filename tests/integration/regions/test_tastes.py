@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tests.unit.mining.town import crowd, outing, person, position, stay
-from wellworn.adapters.redis.accounts import Accounts
-from wellworn.adapters.redis.catalogs import Catalogs
-from wellworn.adapters.redis.histories import Histories
+from wellworn.adapters.redis.model.catalogs import Catalogs
+from wellworn.adapters.redis.users.accounts import Accounts
+from wellworn.adapters.redis.users.histories import Histories
 from wellworn.core.catalog import Catalog, CatalogPlace
 from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.wanted import Position
@@ -17,8 +17,8 @@ from wellworn.recommending.blend.signals import Signal, read_signals
 from wellworn.regions.world import World
 from wellworn.tracking.stays import StayRules
 from wellworn_query.finding.askers import asker_of
-from wellworn_query.opinions import KnownOpinions
-from wellworn_query.timelines import Timelines
+from wellworn_query.history.opinions import KnownOpinions
+from wellworn_query.history.timelines import Timelines
 
 CATEGORIES = [["museum", "museum", "park", "cafe", None, only_here] for only_here in ("zoo", "bar", "castle")]
 SPOTS = [[(200_000 * city + 500 * number, 0) for number in range(6)] for city in range(3)]

@@ -10,16 +10,16 @@ from tests.integration.regions.site import counts_in
 from tests.integration.regions.test_building import SPOTS, TOWNS, ids_by_spot, townspeople
 from tests.unit.mining.town import around, atlas_of, number_people_from, position
 from wellworn.adapters.redis import keys
-from wellworn.adapters.redis.shares import Shares
-from wellworn.adapters.redis.store import RedisStore
+from wellworn.adapters.redis.model.shares import Shares
+from wellworn.adapters.redis.users.store import RedisStore
 from wellworn.adapters.telemetry import troubles
 from wellworn.errors import Unavailable
-from wellworn.recording.events import Amendment, Departure, Erasure
+from wellworn.recording.events import AccountDeletion, Amendment, Erasure
 from wellworn.recording.recorder import Recorder
 from wellworn.regions.manifest import WITHHELD
 from wellworn.settings import Settings
 from wellworn_model import jobs, rebuild
-from wellworn_query.model_holder import ModelHolder
+from wellworn_query.loaded.model_holder import ModelHolder
 
 SHORT_LIMIT_S = 0.05
 
@@ -56,7 +56,7 @@ async def visitors(site):
 @pytest.mark.parametrize(
     "withdrawal",
     [
-        lambda user: Departure(user=user, at=2e9),
+        lambda user: AccountDeletion(user=user, at=2e9),
         lambda user: Erasure(user=user, at=2e9, since=0, until=2**31),
         lambda user: Amendment(user=user, at=2e9, shares=False),
     ],
@@ -107,7 +107,7 @@ async def test_a_region_that_is_merely_being_built_stays_in_service_after_a_long
             await site.holder.refresh()
             seen.append((await visitors(site))[0])
 
-    await record(site, Departure(user=people[0].id, at=2e9))
+    await record(site, AccountDeletion(user=people[0].id, at=2e9))
     await site.database.call("HSET", keys.MODEL_STATE, "owed_since", time.time() - 601)
     delay_regions(site, monkeypatch, watch)
     await site.build(admits=False)
@@ -123,7 +123,7 @@ async def test_a_region_that_is_withheld_while_its_job_waits_keeps_its_ids(site,
         await asyncio.sleep(0.1)  # for some more rounds of publishing
 
     ids = await ids_by_spot(site, SPOTS)
-    await record(site, Departure(user=people[0].id, at=2e9))
+    await record(site, AccountDeletion(user=people[0].id, at=2e9))
     site.restart(patience_s=0)
     delay_regions(site, monkeypatch, until_withheld_and_dropped)
     assert not (await asyncio.wait_for(site.build(admits=False), 60)).failures
@@ -160,7 +160,7 @@ async def test_a_region_that_fails_after_an_upgrade_does_not_hold_up_the_others(
 
 async def test_a_failing_region_outlasts_deletions_elsewhere_but_not_a_hidden_place(site, people):
     site.restart(patience_s=0)
-    await record(site, Departure(user=people[-1].id, at=2e9))
+    await record(site, AccountDeletion(user=people[-1].id, at=2e9))
     await site.build(admits=False)
     assert await visitors(site) == [6, 6, 5]
     assert not (await site.models.state()).owed_since
@@ -190,7 +190,7 @@ async def test_no_model_is_served_past_the_limit_whatever_fails(site, monkeypatc
     async def away():
         raise Unavailable("Redis is away")
 
-    await record(site, Departure(user=people[-1].id, at=2e9))
+    await record(site, AccountDeletion(user=people[-1].id, at=2e9))
     with monkeypatch.context() as broken:
         if failure == "unreadable":
             broken.setattr(site.holder, "_open", lambda _: 1 / 0)

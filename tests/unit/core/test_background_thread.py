@@ -3,13 +3,13 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from wellworn.core.giving_way import giving_way
+from wellworn.core.concurrency.background_thread import in_background
 
 
 async def test_threads_switch_often_until_cancelled_work_has_really_ended():
     usual_s, began, may_end = sys.getswitchinterval(), threading.Event(), threading.Event()
     with ThreadPoolExecutor(1) as thread:
-        task = asyncio.create_task(giving_way(lambda: (began.set(), may_end.wait(10)), thread))
+        task = asyncio.create_task(in_background(lambda: (began.set(), may_end.wait(10)), thread))
         await asyncio.to_thread(began.wait)
         task.cancel()
         await asyncio.wait([task])

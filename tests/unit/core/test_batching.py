@@ -1,6 +1,6 @@
 import asyncio
 
-from wellworn.core.batching import Batcher
+from wellworn.core.concurrency.batching import Batcher
 
 
 def gathering(groups, gather_s):

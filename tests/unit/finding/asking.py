@@ -14,8 +14,8 @@ from wellworn.maps.city_map import CityMap, MappedPlaces, Thing, View
 from wellworn.maps.details import Description
 from wellworn.model import build_model
 from wellworn.regions.world import World
-from wellworn_query.finding.rehearsals import Rehearsals
-from wellworn_query.opinions import KnownOpinions
+from wellworn_query.finding.model_warm_up import ModelWarmUp
+from wellworn_query.history.opinions import KnownOpinions
 from wellworn_query.routes.personal import nearby, recommendations
 from wellworn_query.routes.shared import places
 
@@ -49,7 +49,7 @@ class Guide:
             return finder
 
         self._context = SimpleNamespace(
-            finders=SimpleNamespace(current=current, rehearsals=Rehearsals()),
+            finders=SimpleNamespace(current=current, warm_up=ModelWarmUp()),
             opinions=KnownOpinions(None),
             follow_ups=SimpleNamespace(note=lambda *_: None),
         )

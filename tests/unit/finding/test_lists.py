@@ -11,7 +11,7 @@ from wellworn.core.catalog import Catalog, CatalogPlace, PlaceEdit
 from wellworn.core.times import DAY_S
 from wellworn.core.traveller import Traveller
 from wellworn.finding.edited_maps import with_edits
-from wellworn.finding.screen import Screen
+from wellworn.finding.place_filter import PlaceFilter
 from wellworn.finding.source import Source
 from wellworn.finding.tastes import NO_TASTES
 from wellworn.finding.wanted import Wanted
@@ -220,7 +220,7 @@ def test_a_place_is_hidden_only_once_the_finder_with_that_edit_is_served():
     edited = with_edits(city_map, source, [PlaceEdit("node/1", *town.CENTRE, hidden=True)], ())
 
     def listed():
-        return {each.id for each in Screen(Wanted(at=0), NO_TASTES).best(source, 10)}
+        return {each.id for each in PlaceFilter(Wanted(at=0), NO_TASTES).best(source, 10)}
 
     assert listed() == {"node/1", "node/2"}
     edited.take_effect()

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from wellworn.finding.screen import Screen
+from wellworn.finding.place_filter import PlaceFilter
 from wellworn.finding.source import Source
 from wellworn.finding.tastes import NO_TASTES
 from wellworn.finding.wanted import Position, Wanted
@@ -65,8 +65,8 @@ def test_a_list_is_by_worth_distance_and_variety(ground, radius_m):
             family = kind_of(things[row].description.category).family
             expected.append(scores[row] / (1 + 0.35 * seen[family]))
             seen[family] += 1
-        screen = Screen(Wanted(at=0, area=area), NO_TASTES, start=position, halving_m=HALVING_M)
-        found = [each.score for each in screen.best(source, 40)]
+        place_filter = PlaceFilter(Wanted(at=0, area=area), NO_TASTES, start=position, halving_m=HALVING_M)
+        found = [each.score for each in place_filter.best(source, 40)]
         assert found == pytest.approx(sorted(expected, reverse=True)[:40], rel=1e-5, abs=0)
 
 
@@ -80,7 +80,9 @@ def test_a_search_is_by_fit_worth_and_distance_whatever_was_searched_before(grou
             for row, near in closeness_within(things, area).items()
             if (fit := NAMES[things[row].description.name.split()[1]])
         }
-        screen = Screen(Wanted(at=0, area=area, text=""), NO_TASTES, start=position, halving_m=HALVING_M)
-        screen.matches(source, query_of("tulpi cafe"), 3)
-        found = [each.row for each in screen.matches(source, query_of("rosa"), 40)]
+        place_filter = PlaceFilter(
+            Wanted(at=0, area=area, text=""), NO_TASTES, start=position, halving_m=HALVING_M
+        )
+        place_filter.matches(source, query_of("tulpi cafe"), 3)
+        found = [each.row for each in place_filter.matches(source, query_of("rosa"), 40)]
         assert found == sorted(scores, key=scores.get, reverse=True)[:40]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.unit.finding.asking import Guide
 from tests.unit.recommending.city import MIDNIGHT, City
 from wellworn.geo import distance_m
-from wellworn.maps.plain_hours import busiest_hours
+from wellworn.maps.hours_display import busiest_hours
 
 IDS = "ABCDEFGHIJKLMN"
 WITHOUT_FIGURES = (

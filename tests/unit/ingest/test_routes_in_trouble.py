@@ -10,9 +10,9 @@ import pytest
 
 from tests.unit.formats import samples
 from tests.unit.ingest.messages import DEVICES
-from wellworn.adapters.web import bodies
 from wellworn.adapters.web.app import create_app
 from wellworn.adapters.web.auth import Identity
+from wellworn.adapters.web.requests import bodies
 from wellworn.errors import Unavailable
 from wellworn.tracking.stays import StayRules
 from wellworn_ingest.routes import phones, uploads

@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 import pytest
 import segno
 
+from tests.stay_scoring import score, simulate_track
 from wellworn.errors import InvalidInput
 from wellworn.phones.setup import address_warning, app_setups, qr_svg, qr_text, valid_address
 from wellworn.simulation.phones import APPS_AS_SET_UP
-from wellworn.simulation.scoring import score, simulate_track
 from wellworn.tracking.detector import detect_stays
 
 TOKEN = "ww" + "5a" * 24

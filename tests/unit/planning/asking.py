@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import numpy as np
 from msgspec.json import encode
 
-from wellworn.adapters.web.parameters import ParameterReader, split_query
+from wellworn.adapters.web.requests.parameters import ParameterReader, split_query
 from wellworn.finding.asker import Asker
 from wellworn.finding.finder import Finder, MapSources
 from wellworn.finding.source import Source

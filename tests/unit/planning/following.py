@@ -10,7 +10,7 @@ from opening_hours import OpeningHours, State, validate
 
 from tests.unit.planning.asking import stops_of
 from wellworn.geo import distance_m
-from wellworn.maps.written_hours import as_meant
+from wellworn.maps.hours_repair import as_meant
 from wellworn.planning.notices import Impossible
 
 CLOCK_CHANGES = ["2027-03-27", "2027-03-28", "2027-10-30", "2027-10-31"]

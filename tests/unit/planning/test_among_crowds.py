@@ -6,7 +6,7 @@ import pytest
 
 from tests.unit.recommending.city import MIDNIGHT, City
 from wellworn.errors import InvalidInput
-from wellworn.planning.chances import chances_on_the_way
+from wellworn.planning.route_likelihood import chances_on_the_way
 
 IDS = "ABCDEFGHIJKLMN"
 

@@ -13,7 +13,7 @@ from wellworn.finding.finder import Finder
 from wellworn.mining.queries import PlaceMethod, top_places
 from wellworn.model import build_model, pack_model, unpack_model
 from wellworn.regions.world import World
-from wellworn_query.finding.rehearsals import Rehearsals
+from wellworn_query.finding.model_warm_up import ModelWarmUp
 from wellworn_query.geojson import FeatureOf, Point
 from wellworn_query.routes.shared import experts, places, sequences
 
@@ -56,7 +56,7 @@ async def get(model, accounts):
 
     app.state.context = SimpleNamespace(
         model_holder=SimpleNamespace(world=finder.world),
-        finders=SimpleNamespace(current=current, rehearsals=Rehearsals()),
+        finders=SimpleNamespace(current=current, warm_up=ModelWarmUp()),
         accounts=accounts,
     )
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://test") as client:

@@ -14,7 +14,7 @@ from wellworn.regions.world import World
 from wellworn.tracking.growth import growth_after
 from wellworn.tracking.packed_stays import join_records, split_records
 from wellworn.tracking.stays import OPEN, StayRules
-from wellworn_query.timelines import Timelines
+from wellworn_query.history.timelines import Timelines
 
 CAFE, MUSEUM, PARK = (0, 0), (1000, 0), (2000, 0)
 

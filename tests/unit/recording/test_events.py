@@ -2,7 +2,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from wellworn.adapters.web.rates import RateLimiter
+from wellworn.adapters.web.user_limits import RateLimiter
 from wellworn.core.versions import NewerFormat
 from wellworn.errors import InvalidInput
 from wellworn.recording.events import Batch, EventStay, decode_change, decode_entries, encode_entries

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.made_up_town import write_town
+from tests.simulated_crowds import travellers_in
 from wellworn.core.times import DAY_S
 from wellworn.formats.catalogs.extract import read_map
 from wellworn.geo import distance_m
@@ -9,7 +10,6 @@ from wellworn.maps.hours import is_open, locality_at
 from wellworn.mining.build import mine
 from wellworn.mining.queries import top_places
 from wellworn.simulation import simulate_day
-from wellworn.simulation.crowds import travellers_in
 from wellworn.simulation.mapped_town import LOCALS, hours_of, town_of
 
 

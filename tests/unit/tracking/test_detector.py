@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from tests.gps_cases import CASES, HOME, Reading, Seen, misplaced, moving, spot, still
+from tests.stay_scoring import score, simulate_track
 from wellworn.core.times import DAY_S, HOUR_S, MINUTE_S
 from wellworn.geo import distance_m
 from wellworn.simulation import DENSE, EVERY_MINUTE, SLEEPING, SPARSE
-from wellworn.simulation.scoring import score, simulate_track
 from wellworn.tracking.detector import advance, detect_plain_stays, detect_stays
 from wellworn.tracking.fixes import no_fixes, pack_fixes
 from wellworn.tracking.packed_stays import join_records

@@ -12,7 +12,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from wellworn.adapters.web.auth import ADMIN_ONLY
-from wellworn.adapters.web.bodies import MEBIBYTE, JsonBody, body_chunks, read_body
+from wellworn.adapters.web.requests.bodies import MEBIBYTE, JsonBody, body_chunks, read_body
 from wellworn.core.catalog import Catalog, CatalogPlace, Label, PlaceEdit
 from wellworn.core.names import is_blank
 from wellworn.errors import InvalidInput, NotFound

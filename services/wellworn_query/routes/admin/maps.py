@@ -6,9 +6,9 @@ from typing import Annotated, Self
 from fastapi import APIRouter, Path, Query, Request
 from pydantic import Field
 
-from wellworn.adapters.redis.maps import MapEntry
+from wellworn.adapters.redis.model.maps import MapEntry
 from wellworn.adapters.web.auth import ADMIN_ONLY, AGGREGATE
-from wellworn.adapters.web.bodies import body_chunks
+from wellworn.adapters.web.requests.bodies import body_chunks
 from wellworn.core.times import iso
 from wellworn.maps.city_map import CREDIT, CREDIT_URL, View
 from wellworn_query.dependencies import TheContext

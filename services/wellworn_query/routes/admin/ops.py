@@ -48,7 +48,7 @@ async def get_overview(
         processes, packed = await asyncio.gather(reports.processes(now), reports.packed_activity(slots))
         incidents = incidents_of(await reports.lives(now), await reports.store_started_at(now), now)
         state = await context.models.state()
-        census = await context.census_taker.census(state.version)
+        census = await context.progress.census(state.version)
     except Unavailable as error:
         raise Unavailable(". ".join([str(error), *named_troubles().values()])) from error
     traffic = await asyncio.to_thread(lambda: traffic_of(slots, [joined(entries) for entries in packed]))

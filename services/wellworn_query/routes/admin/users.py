@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from wellworn.adapters.web.auth import ADMIN_ONLY
-from wellworn.adapters.web.bodies import JsonBody
+from wellworn.adapters.web.requests.bodies import JsonBody
 from wellworn.core.times import iso
 from wellworn.core.traveller import encode_snapshot
 from wellworn.errors import Conflict

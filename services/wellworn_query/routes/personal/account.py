@@ -7,17 +7,17 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.redis.users.accounts import Account
 from wellworn.adapters.web import auth
 from wellworn.adapters.web.answers import as_json
 from wellworn.adapters.web.auth import Caller, Me
-from wellworn.adapters.web.bodies import JsonBody, refuse_body
+from wellworn.adapters.web.requests.bodies import JsonBody, refuse_body
 from wellworn.adapters.web.routes import route
 from wellworn.core.privacy_choices import MAX_PRIVATE_ZONES, MAX_ZONE_RADIUS_M
 from wellworn.core.times import iso
 from wellworn.errors import InvalidInput, NotFound
 from wellworn.geo import Circle
-from wellworn.recording.events import Amendment, Departure
+from wellworn.recording.events import AccountDeletion, Amendment
 from wellworn_query.dependencies import TheContext, context_of
 
 router = APIRouter(tags=["my data"])
@@ -101,7 +101,7 @@ async def _refuse_filters(request: Request, _: Me) -> None:
     summary="Delete my account and all my data",
 )
 async def delete_me(me: Me, context: TheContext) -> None:
-    await context.submit(Departure(user=me.id, at=time.time()))
+    await context.submit(AccountDeletion(user=me.id, at=time.time()))
 
 
 @route(

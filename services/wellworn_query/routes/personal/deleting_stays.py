@@ -7,13 +7,13 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from wellworn.adapters.web import auth
 from wellworn.adapters.web.auth import Caller, Identity
-from wellworn.adapters.web.bodies import refuse_body
-from wellworn.adapters.web.rates import RateLimiter
+from wellworn.adapters.web.requests.bodies import refuse_body
 from wellworn.adapters.web.routes import route
+from wellworn.adapters.web.user_limits import RateLimiter
 from wellworn.core.times import HOUR_S
 from wellworn.errors import InvalidInput, NotFound
 from wellworn.geo import Box, Circle
-from wellworn.recording.erasing import erasure_of
+from wellworn.recording.erasing_stays import erasure_of
 from wellworn.recording.events import Erasure
 from wellworn.tracking.fixes import CLOCK_SLACK_S
 from wellworn.tracking.sanity_checks import EARLIEST_CHECK_IN

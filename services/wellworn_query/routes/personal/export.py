@@ -9,9 +9,9 @@ from anyio import from_thread
 from fastapi import APIRouter, Depends
 from fastapi.responses import StreamingResponse
 
-from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.redis.users.accounts import Account
 from wellworn.adapters.web.auth import Me
-from wellworn.adapters.web.rates import Slots
+from wellworn.adapters.web.user_limits import Slots
 from wellworn.core.privacy_choices import PrivacyChoices, PrivateZone
 from wellworn.finding.finder import Finder
 from wellworn.formats.export import MEDIA_TYPES, ExportFormat, write_export
@@ -21,7 +21,7 @@ from wellworn.tracking.listing import Listing
 from wellworn.tracking.stays import Stays
 from wellworn_query.context import Context
 from wellworn_query.dependencies import TheContext
-from wellworn_query.stay_names import StayNames
+from wellworn_query.history.stay_names import StayNames
 
 router = APIRouter(tags=["my data"])
 

@@ -7,9 +7,9 @@ from msgspec import to_builtins
 from msgspec.json import encode
 
 from wellworn.adapters.web.auth import Identity, asker
-from wellworn.adapters.web.bodies import MEBIBYTE, JsonBody
-from wellworn.adapters.web.parameters import Parameters
 from wellworn.adapters.web.problems import problem
+from wellworn.adapters.web.requests.bodies import MEBIBYTE, JsonBody
+from wellworn.adapters.web.requests.parameters import Parameters
 from wellworn.adapters.web.routes import route
 from wellworn.formats.plan_files import FILE_FORMATS, FileName, ShownPlan
 from wellworn.planning.notices import Impossible

@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 
 from wellworn.adapters.web.auth import Identity, asker
 from wellworn.adapters.web.routes import route
-from wellworn.core.steps import next_step
+from wellworn.core.concurrency.request_steps import next_step
 from wellworn.core.times import MINUTE_S
 from wellworn.finding import lists
 from wellworn.finding.asker import Asker

@@ -8,11 +8,11 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 from pydantic import BaseModel, ConfigDict
 
-from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.redis.users.accounts import Account
 from wellworn.adapters.web.answers import as_json
 from wellworn.adapters.web.auth import me
-from wellworn.adapters.web.bodies import JsonBody
-from wellworn.adapters.web.parameters import Parameters
+from wellworn.adapters.web.requests.bodies import JsonBody
+from wellworn.adapters.web.requests.parameters import Parameters
 from wellworn.adapters.web.routes import route
 from wellworn.core.opinions import MAX_OPINIONS, Opinion, Verdict, opinion_key
 from wellworn.core.times import iso

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from wellworn.adapters.web.auth import Identity, asker
 from wellworn.adapters.web.routes import route
-from wellworn.core.steps import next_step
+from wellworn.core.concurrency.request_steps import next_step
 from wellworn.finding import lists
 from wellworn.finding.asker import Asker
 from wellworn.finding.finder import Finder

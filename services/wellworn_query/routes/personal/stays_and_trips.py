@@ -7,16 +7,16 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 from msgspec import Meta
 
-from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.redis.users.accounts import Account
 from wellworn.adapters.web import auth
-from wellworn.adapters.web.parameters import Parameters
+from wellworn.adapters.web.requests.parameters import Parameters
 from wellworn.adapters.web.routes import route
 from wellworn.core.arrays import Ints, Mask
-from wellworn.core.steps import next_step
+from wellworn.core.concurrency.request_steps import next_step
 from wellworn.tracking.stays import name_key
 from wellworn_query.dependencies import Where, context_of, link_to
 from wellworn_query.geojson import GEOJSON, CollectionOf, LineString, Point, collection
-from wellworn_query.history_pages import MAX_PAGE, DeviceStay, Trip
+from wellworn_query.history.pages import MAX_PAGE, DeviceStay, Trip
 
 router = APIRouter(tags=["my data"])
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from wellworn.adapters.redis.profiles import TokenKind, hash_token
+from wellworn.adapters.redis.users.profiles import TokenKind, hash_token
 from wellworn.adapters.web.auth import Me, bearer
-from wellworn.adapters.web.bodies import refuse_body
+from wellworn.adapters.web.requests.bodies import refuse_body
 from wellworn.core.names import printable
 from wellworn.core.times import iso
 from wellworn.errors import InvalidInput, NotFound

@@ -11,9 +11,9 @@ import numpy as np
 from fastapi import APIRouter, Depends, Header, Query, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from wellworn.adapters.redis.accounts import Account
+from wellworn.adapters.redis.users.accounts import Account
 from wellworn.adapters.web.auth import Identity, Me, is_signed_out
-from wellworn.adapters.web.rates import Slots
+from wellworn.adapters.web.user_limits import Slots
 from wellworn.core.times import HOUR_S, iso
 from wellworn.errors import Unavailable
 from wellworn.finding import lists
@@ -31,7 +31,7 @@ from wellworn_query.finding.askers import asker_of, latest_fix
 from wellworn_query.finding.languages import Languages, languages_of, name_in
 from wellworn_query.finding.place_features import credit_for, features_of, sequences_of
 from wellworn_query.geojson import point
-from wellworn_query.stay_names import StayNames
+from wellworn_query.history.stay_names import StayNames
 
 router = APIRouter(tags=["for me"])
 

@@ -19,7 +19,7 @@ from wellworn_query.dependencies import Limit, Where, context_of
 router = APIRouter(tags=["places"])
 
 
-class Ranking(Where):
+class ExpertsParameters(Where):
     method: Annotated[Literal["experience"], Meta(description="The hub score of HITS")] = "experience"
     limit: Limit = 10
 
@@ -36,7 +36,7 @@ class ExpertList(Struct):
 
 
 @route(router, "GET /v1/experts", access=asker, returns=ExpertList, summary="The most experienced travellers")
-async def get_experts(request: Request, _: Identity, asked: Ranking) -> Response:
+async def get_experts(request: Request, _: Identity, asked: ExpertsParameters) -> Response:
     """Of the whole district, city or world that holds the area. An area under 1 km across has none."""
     context = context_of(request)
     ranked = await top_experts(context.model_holder.world, area=asked.area(), limit=asked.limit)

@@ -10,20 +10,20 @@ from msgspec import Meta, Struct
 from msgspec.structs import astuple
 
 from wellworn.adapters.web.auth import Identity, asker
-from wellworn.adapters.web.parameters import Parameters
+from wellworn.adapters.web.requests.parameters import Parameters
 from wellworn.adapters.web.routes import route
 from wellworn.finding import lists
 from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.found import Found
 from wellworn.finding.lists.walks import add_walks
-from wellworn.maps.plain_hours import busiest_hours, week_of
+from wellworn.maps.hours_display import busiest_hours, week_of
 from wellworn.mining.queries import PlaceMethod, level_at
 from wellworn.recommending.neighbourhoods import REACH_M
 from wellworn.regions.queries import next_places
 from wellworn_query.dependencies import Limit, Zoom, context_of
 from wellworn_query.finding.askers import opinions_of
 from wellworn_query.finding.languages import Language, languages_of
-from wellworn_query.finding.listing import Listing, Page, page_of, position_of
+from wellworn_query.finding.listing import ListParameters, Page, page_of, position_of
 from wellworn_query.finding.place_features import Place, PlaceFeature, credit_for, features_of, in_languages
 from wellworn_query.geojson import GEOJSON, FeatureOf, Point
 
@@ -32,7 +32,7 @@ router = APIRouter(tags=["places"])
 _WEEKDAYS = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
 
 
-class Ranking(Listing):
+class PlacesParameters(ListParameters):
     zoom: Zoom = None
     method: Annotated[
         PlaceMethod,
@@ -86,7 +86,7 @@ class PlaceInDetail(Place):
     media_type=GEOJSON,
     summary="The most interesting places, or a search",
 )
-async def get_places(request: Request, caller: Identity, asked: Ranking) -> Response:
+async def get_places(request: Request, caller: Identity, asked: PlacesParameters) -> Response:
     """Zoom below 10 gives cities, and below 13 districts, unless you search or filter.
 
     Scores compare within one answer only: they are conditioned on the lowest region that holds the view.

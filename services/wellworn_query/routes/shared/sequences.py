@@ -7,7 +7,7 @@ from msgspec import Meta, field
 
 from wellworn.adapters.web.auth import Identity, asker
 from wellworn.adapters.web.routes import route
-from wellworn.core.steps import next_step
+from wellworn.core.concurrency.request_steps import next_step
 from wellworn.mining.queries import SequenceMethod
 from wellworn.regions.queries import top_sequences
 from wellworn_query.dependencies import Limit, Where, Zoom, context_of
@@ -18,7 +18,7 @@ from wellworn_query.geojson import GEOJSON, CollectionOf, LineString
 router = APIRouter(tags=["places"])
 
 
-class Ranking(Where):
+class SequencesParameters(Where):
     zoom: Zoom = None
     start: Annotated[
         str | None, Meta(description="Only those that start at this place, on its own level")
@@ -43,7 +43,7 @@ class Ranking(Where):
     media_type=GEOJSON,
     summary="Classical sequences",
 )
-async def get_sequences(request: Request, _: Identity, asked: Ranking) -> Response:
+async def get_sequences(request: Request, _: Identity, asked: SequencesParameters) -> Response:
     """Places that people visit one straight after another. All but a `from` place lie in the area."""
     finder = await context_of(request).finders.current()
     if asked.start is not None and (await finder.place(asked.start)).atlas is None:

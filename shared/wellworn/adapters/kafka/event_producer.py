@@ -8,7 +8,7 @@ from itertools import chain
 from wellworn.adapters import kafka
 from wellworn.adapters.redis.database import Database
 from wellworn.adapters.redis.topics.partitions import partitions_used
-from wellworn.core.batching import Batcher
+from wellworn.core.concurrency.batching import Batcher
 from wellworn.recording.events import Batch, Entry, encode_entries
 from wellworn.settings import Settings
 

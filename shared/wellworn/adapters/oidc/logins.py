@@ -7,8 +7,8 @@ from contextlib import suppress
 from cachetools import LRUCache
 
 from wellworn.adapters.oidc.issuer import Claims, InvalidToken, Issuer
-from wellworn.adapters.redis.accounts import Account, Accounts, new_user_id
-from wellworn.adapters.redis.profiles import hash_token
+from wellworn.adapters.redis.users.accounts import Account, Accounts, new_user_id
+from wellworn.adapters.redis.users.profiles import hash_token
 from wellworn.errors import Conflict, NotFound
 from wellworn.recording.events import Registration, SendEntries
 

@@ -22,7 +22,7 @@ from redis.exceptions import (
 )
 
 from wellworn.adapters.redis import keys
-from wellworn.core.batching import Batcher
+from wellworn.core.concurrency.batching import Batcher
 from wellworn.core.versions import FORMAT, refuse_newer
 from wellworn.errors import InvalidInput, Unavailable
 

@@ -14,15 +14,15 @@ from fastapi.security import HTTPBearer
 
 from wellworn.adapters.oidc.issuer import InvalidToken, Issuer
 from wellworn.adapters.oidc.logins import Logins
-from wellworn.adapters.redis.accounts import TOKEN_LENGTH, Account, Accounts, user_of_token
 from wellworn.adapters.redis.database import Database
-from wellworn.adapters.redis.profiles import TokenKind, hash_token
-from wellworn.adapters.web.declared_parameters import declared_parameters
-from wellworn.adapters.web.headers import authorization
-from wellworn.adapters.web.loopback import is_local
-from wellworn.adapters.web.parameters import Query, refuse_unknown, split_query
+from wellworn.adapters.redis.users.accounts import TOKEN_LENGTH, Account, Accounts, user_of_token
+from wellworn.adapters.redis.users.profiles import TokenKind, hash_token
 from wellworn.adapters.web.problems import RETRY_SOON
-from wellworn.adapters.web.rates import RateLimiter
+from wellworn.adapters.web.requests.declared_parameters import declared_parameters
+from wellworn.adapters.web.requests.headers import authorization
+from wellworn.adapters.web.requests.loopback import is_local
+from wellworn.adapters.web.requests.parameters import Query, refuse_unknown, split_query
+from wellworn.adapters.web.user_limits import RateLimiter
 from wellworn.errors import InvalidInput, Unavailable
 from wellworn.recording.events import SendEntries
 from wellworn.settings import Settings

@@ -7,7 +7,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from starlette.types import Receive, Scope, Send
 
 from wellworn.adapters.web.dispatching import DispatchingApp
-from wellworn.adapters.web.headers import headers_of
+from wellworn.adapters.web.requests.headers import headers_of
 
 # Not /metrics or the demo's token, which trust whoever asks from this machine.
 _OPEN_PATHS = ("/v1/", "/openapi.json")

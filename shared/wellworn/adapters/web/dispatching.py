@@ -13,7 +13,7 @@ from starlette.types import Message, Receive, Scope, Send
 from wellworn.adapters.telemetry.metrics import REQUEST_SECONDS, REQUESTS
 from wellworn.adapters.web.problems import EXPECTED_ERRORS, problem_for
 from wellworn.adapters.web.routes import ENDPOINTS, Endpoint
-from wellworn.core.steps import next_step, requests
+from wellworn.core.concurrency.request_steps import next_step, requests
 from wellworn.errors import NotFound
 
 

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from wellworn.adapters.web.bodies import inlined_schema
+from wellworn.adapters.web.requests.bodies import inlined_schema
 from wellworn.errors import Conflict, InvalidInput, NotFound, Unavailable
 
 MEDIA_TYPE = "application/problem+json"

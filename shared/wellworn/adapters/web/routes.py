@@ -19,9 +19,9 @@ from fastapi import APIRouter, Request, Response
 from starlette.routing import compile_path
 
 from wellworn.adapters.web.auth import ACTING_FOR
-from wellworn.adapters.web.bodies import JsonBody, inlined_schema
-from wellworn.adapters.web.parameters import ParameterReader, Query, refuse_unknown, split_query
-from wellworn.core.steps import next_step
+from wellworn.adapters.web.requests.bodies import JsonBody, inlined_schema
+from wellworn.adapters.web.requests.parameters import ParameterReader, Query, refuse_unknown, split_query
+from wellworn.core.concurrency.request_steps import next_step
 
 _Caller = TypeVar("_Caller")
 Endpoint = Callable[[Request], Awaitable[Response]]

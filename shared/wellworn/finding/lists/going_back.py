@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from wellworn.core.arrays import Ints
 from wellworn.core.times import DAY_S, HOUR_S
-from wellworn.finding.screen import Screen
+from wellworn.finding.place_filter import PlaceFilter
 from wellworn.finding.source import Source
 from wellworn.finding.tastes import Tastes
 from wellworn.finding.wanted import Opening, Wanted
@@ -26,10 +26,10 @@ def with_own_habits(admit: Admit, source: Source, wanted: Wanted, tastes: Tastes
     is_own = np.zeros(len(source.lat), dtype=bool)
     is_own[visited[(arrived - wanted.at + _EARLIER_S) % DAY_S <= _EARLIER_S + _LATER_S]] = True
     of_any_kind = replace(wanted, categories=wanted.categories or _EVERY_KIND)
-    screen = Screen(of_any_kind, tastes, opening=Opening.NOT_CLOSED)
+    place_filter = PlaceFilter(of_any_kind, tastes, opening=Opening.NOT_CLOSED)
 
     def admit_own_too(rows: Ints, most: int) -> Ints:
         own = np.flatnonzero(is_own[rows])
-        return union(admit(rows, most), own[screen.admit(source, rows[own], most)])[:most]
+        return union(admit(rows, most), own[place_filter.admit(source, rows[own], most)])[:most]
 
     return admit_own_too

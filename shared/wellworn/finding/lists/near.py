@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from wellworn.core.steps import next_step
+from wellworn.core.concurrency.request_steps import next_step
 from wellworn.finding.asker import Asker
 from wellworn.finding.filters import closeness
 from wellworn.finding.finder import Finder, source_of
@@ -12,7 +12,7 @@ from wellworn.finding.lists.merging import by_score, merged
 from wellworn.finding.lists.parts import LONG_LIST, saved_in, view_for
 from wellworn.finding.lists.searching import search
 from wellworn.finding.lists.walks import add_walks
-from wellworn.finding.screen import Screen
+from wellworn.finding.place_filter import PlaceFilter
 from wellworn.finding.source import Source
 from wellworn.finding.wanted import Opening, Wanted
 from wellworn.maps.walking.network import DETOUR, WALKING_M_PER_S
@@ -35,7 +35,7 @@ async def nearby(
     assert position
     if wanted.text is not None:
         return await search(finder, wanted, position, limit, _HALVING_M)
-    screen = Screen(
+    place_filter = PlaceFilter(
         wanted,
         tastes,
         by_taste=True,
@@ -44,11 +44,14 @@ async def nearby(
         start=position,
         halving_m=_HALVING_M,
     )
-    view, picks = await view_for(finder, wanted.area, screen), _picks_of_model(wanted, asker, screen)
+    view, picks = (
+        await view_for(finder, wanted.area, place_filter),
+        _picks_of_model(wanted, asker, place_filter),
+    )
     count = math.ceil(limit * _SPARE / _WALKS_AT_ONCE) * _WALKS_AT_ONCE
     while True:
-        streams = [view.unshadowed(screen.best(source, count)) for source in view.sources]
-        found = merged([saved_in(view, screen, tastes, count), *streams], count)
+        streams = [view.unshadowed(place_filter.best(source, count)) for source in view.sources]
+        found = merged([saved_in(view, place_filter, tastes, count), *streams], count)
         await next_step(count > LONG_LIST)
         add_walks(finder, position, found)
         if count > LONG_LIST:
@@ -78,12 +81,12 @@ def _by_walks(found: list[Found], picks: _Picks) -> list[Found]:
     return listed
 
 
-def _picks_of_model(wanted: Wanted, asker: Asker, screen: Screen) -> _Picks:
+def _picks_of_model(wanted: Wanted, asker: Asker, place_filter: PlaceFilter) -> _Picks:
     """What people with a history like this one went on to like."""
     if not (asker.region and asker.trail and len(asker.trail.visited)):
         return set()
     source, (trail, kept) = source_of(asker.region), asker.trail_and_rankings()
-    admit = partial(screen.admit, source)
+    admit = partial(place_filter.admit, source)
     ranking, admitted = asker.region.guide.ranking(
         trail,
         Horizon.LATER,

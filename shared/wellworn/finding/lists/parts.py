@@ -8,7 +8,7 @@ from wellworn.finding.filters import NO_LIMIT_S
 from wellworn.finding.finder import Finder, View, source_of
 from wellworn.finding.found import Found
 from wellworn.finding.lists.merging import by_score, followed_by, merged
-from wellworn.finding.screen import Screen
+from wellworn.finding.place_filter import PlaceFilter
 from wellworn.finding.source import Source
 from wellworn.finding.tastes import Tastes
 from wellworn.finding.wanted import Position, Wanted
@@ -25,23 +25,23 @@ _WORTH_OF_SAVING = 0.7
 
 
 async def view_for(
-    finder: Finder, area: Area | None, screen: Screen, index: Literal["tree", "search"] = "tree"
+    finder: Finder, area: Area | None, place_filter: PlaceFilter, index: Literal["tree", "search"] = "tree"
 ) -> View:
     """Whose sources are ready to be screened."""
     view = await finder.view(area)
     for source in view.sources:
-        await source.prepare(index, screen.at if screen.opening else None)
+        await source.prepare(index, place_filter.at if place_filter.opening else None)
     return view
 
 
 async def by_crowds(
-    finder: Finder, wanted: Wanted, screen: Screen, method: str, limit: int
+    finder: Finder, wanted: Wanted, place_filter: PlaceFilter, method: str, limit: int
 ) -> tuple[list[Found], float]:
     """And what one visitor is worth in their scores."""
 
     def keep(region: Region, rows: Ints) -> Ints:
         source = source_of(region)
-        return rows if screen.passes_all(source) else rows[screen.admit(source, rows)]
+        return rows if place_filter.passes_all(source) else rows[place_filter.admit(source, rows)]
 
     places, above = await best_places(finder.world, wanted.area, wanted.level, method, limit, keep)
     found, last = [], None
@@ -66,20 +66,21 @@ def by_ranking(source: Source, ranking: Ranking, admitted: Ints, limit: int) -> 
     return list(map(Found, repeat(source), rows, scores, repeat(NO_LIMIT_S), repeat(0.0), reasons))
 
 
-def by_worth(view: View, screen: Screen, limit: int) -> list[Found]:
+def by_worth(view: View, place_filter: PlaceFilter, limit: int) -> list[Found]:
     """Of the maps, and of catalogs that have ranks."""
     return merged(
-        [view.unshadowed(screen.best(source, limit)) for source in view.sources if source.has_prior], limit
+        [view.unshadowed(place_filter.best(source, limit)) for source in view.sources if source.has_prior],
+        limit,
     )
 
 
-def saved_in(view: View, screen: Screen, tastes: Tastes, limit: int) -> list[Found]:
+def saved_in(view: View, place_filter: PlaceFilter, tastes: Tastes, limit: int) -> list[Found]:
     if not tastes.saved:
         return []
     streams = []
     for source in view.sources:
         rows = tastes.within(source).saved
-        found = screen.weigh(source, rows[screen.admit(source, rows)])
+        found = place_filter.weigh(source, rows[place_filter.admit(source, rows)])
         for each in found:
             each.score, each.own_reason = each.score * (_WORTH_OF_SAVING + each.worth), "You saved it"
         streams.append(view.unshadowed(sorted(found, key=by_score, reverse=True)))
@@ -89,7 +90,7 @@ def saved_in(view: View, screen: Screen, tastes: Tastes, limit: int) -> list[Fou
 async def filled(
     finder: Finder,
     wanted: Wanted,
-    screen: Screen,
+    place_filter: PlaceFilter,
     found: list[Found],
     limit: int,
     start: Position | None = None,
@@ -103,11 +104,15 @@ async def filled(
         async for region in finder.world.outward_from(*(start or Position(0, 0)), wanted.area):
             been = set() if stays is None else set(region.atlas.locate(stays).tolist())
             rest = [
-                each for each in screen.best(source_of(region), limit + len(been)) if each.row not in been
+                each
+                for each in place_filter.best(source_of(region), limit + len(been))
+                if each.row not in been
             ]
             found = followed_by(found, rest, limit)
             if len(found) == limit:
                 return found
         if start and wanted.area is None:
-            return followed_by(found, by_worth(await view_for(finder, None, screen), screen, limit), limit)
+            return followed_by(
+                found, by_worth(await view_for(finder, None, place_filter), place_filter, limit), limit
+            )
     return found

@@ -7,7 +7,7 @@ from operator import attrgetter
 import numpy as np
 from msgspec.structs import replace
 
-from wellworn.core.steps import next_step
+from wellworn.core.concurrency.request_steps import next_step
 from wellworn.finding.asker import Asker
 from wellworn.finding.filters import LONGEST_WALK_S, NO_LIMIT_S, closeness
 from wellworn.finding.finder import Finder, source_of
@@ -26,7 +26,7 @@ from wellworn.finding.lists.parts import (
 from wellworn.finding.lists.searching import search
 from wellworn.finding.lists.usual_regions import in_usual_regions
 from wellworn.finding.lists.walks import add_walks
-from wellworn.finding.screen import Screen
+from wellworn.finding.place_filter import PlaceFilter
 from wellworn.finding.source import PEOPLE_OF_PROMINENCE
 from wellworn.finding.wanted import Opening, Position, Wanted
 from wellworn.geo import Circle, in_space
@@ -57,7 +57,7 @@ async def recommended(
     if horizon is Horizon.NEXT_OR_BACK and start:
         wanted = replace(wanted, without=wanted.without | asker.tastes.at(start))
     halving_m = _NEXT_M if not is_later else _LATER_M if wanted.area is None else math.inf
-    screen = Screen(
+    place_filter = PlaceFilter(
         wanted,
         asker.tastes,
         by_taste=True,
@@ -68,7 +68,7 @@ async def recommended(
     )
     position, count = None if is_later or wanted.open_at is not None else wanted.position, limit
     while True:
-        found = await _personal(finder, wanted, asker, screen, horizon, method, halving_m, count)
+        found = await _personal(finder, wanted, asker, place_filter, horizon, method, halving_m, count)
         if count > LONG_LIST:
             await next_step(after_a_long_one=True)
         reached = _reached_in_time(finder, position, found) if position else found
@@ -89,7 +89,7 @@ async def _personal(
     finder: Finder,
     wanted: Wanted,
     asker: Asker,
-    screen: Screen,
+    place_filter: PlaceFilter,
     horizon: Horizon,
     method: str,
     halving_m: float,
@@ -100,7 +100,7 @@ async def _personal(
     trail, kept = asker.trail_and_rankings() if asker.trail else (None, {})
     if asker.region and trail and trail.centre != NO_PLACE:
         guide, source = asker.region.guide, source_of(asker.region)
-        admit: Admit = partial(screen.admit, source)
+        admit: Admit = partial(place_filter.admit, source)
         if horizon is Horizon.NEXT_OR_BACK and (source.has_hours or not source.recommends_all):
             admit = with_own_habits(admit, source, wanted, asker.tastes, trail)
         ranking, admitted = guide.ranking(
@@ -109,18 +109,18 @@ async def _personal(
         await next_step()
         crowded, per_visitor = by_ranking(source, ranking, admitted, limit), ranking.per_visitor
         if trail.usual_elsewhere and horizon is Horizon.LATER and area is None and method == DEFAULT:
-            elsewhere = await in_usual_regions(finder, asker, screen, ranking.total, limit)
+            elsewhere = await in_usual_regions(finder, asker, place_filter, ranking.total, limit)
     else:
-        crowded, per_visitor = await by_crowds(finder, wanted, screen, generic_method(method), limit)
-    _note_ways(crowded, screen, horizon)
+        crowded, per_visitor = await by_crowds(finder, wanted, place_filter, generic_method(method), limit)
+    _note_ways(crowded, place_filter, horizon)
 
     around = area or (start and Circle(*start, REACH_M))
     if len(crowded) == limit and not asker.tastes.saved and await finder.has_only_crowds(around):
         return merged([crowded, elsewhere], limit) if elsewhere else crowded
-    view = await view_for(finder, around, screen)
+    view = await view_for(finder, around, place_filter)
     mapped, saved = (
-        asker.tastes.explained(by_worth(view, screen, limit)),
-        saved_in(view, screen, asker.tastes, limit),
+        asker.tastes.explained(by_worth(view, place_filter, limit)),
+        saved_in(view, place_filter, asker.tastes, limit),
     )
     if start and crowded and (mapped or saved):  # a crowd in another town says little about this one
         apart_m = math.dist(in_space(*start), crowded[0].card.point_m)
@@ -137,19 +137,19 @@ async def _personal(
     if ranking and len(found) < limit:
         further = guide.rest(ranking, ranking.best(admitted, limit), area=area, admit=admit, limit=limit)
         rest = [Found(source, row, own_reason=reason) for row, _, reason in further]
-        _note_ways(rest, screen, horizon)
+        _note_ways(rest, place_filter, horizon)
         found = followed_by(found, rest, limit)
     stays = None if horizon is Horizon.NEXT_OR_BACK else asker.stays
-    return await filled(finder, wanted, screen, found, limit, start, stays)
+    return await filled(finder, wanted, place_filter, found, limit, start, stays)
 
 
-def _note_ways(found: list[Found], screen: Screen, horizon: Horizon) -> None:
+def _note_ways(found: list[Found], place_filter: PlaceFilter, horizon: Horizon) -> None:
     """How long the way to each may take."""
     for source in set(map(_source, found)) if horizon is not Horizon.LATER else ():
         if source.has_hours:
             own = [each for each in found if each.source is source]
             for each, weighed in zip(
-                own, screen.weigh(source, np.array([each.row for each in own])), strict=True
+                own, place_filter.weigh(source, np.array([each.row for each in own])), strict=True
             ):
                 each.longest_way_s = weighed.longest_way_s
 

@@ -7,7 +7,7 @@ from wellworn.finding.finder import Finder, source_of
 from wellworn.finding.found import Found
 from wellworn.finding.lists.merging import merged
 from wellworn.finding.lists.parts import by_ranking
-from wellworn.finding.screen import Screen
+from wellworn.finding.place_filter import PlaceFilter
 from wellworn.recommending.guide import DEFAULT
 from wellworn.recommending.weights import Horizon
 
@@ -15,7 +15,7 @@ _BY_VISITS = 1.5  # above 1, since a few visits make a short list whose chances 
 
 
 async def in_usual_regions(
-    finder: Finder, asker: Asker, screen: Screen, total: float, limit: int
+    finder: Finder, asker: Asker, place_filter: PlaceFilter, total: float, limit: int
 ) -> list[Found]:
     """The best of the other regions, on the scale of one's own, whose scores sum to `total`."""
     assert asker.trail
@@ -24,9 +24,16 @@ async def in_usual_regions(
         if (region := await finder.world.holding(id)).model.built_at != built_at:
             continue  # its successor stands in until the swap
         _, kept = (asker.rankings or KeptRankings()).of(region.guide, trail)
-        admit = partial(screen.admit, source := source_of(region))
+        admit = partial(place_filter.admit, source := source_of(region))
         ranking, admitted = region.guide.ranking(
-            trail, Horizon.LATER, at=screen.at, area=None, method=DEFAULT, admit=admit, limit=limit, kept=kept
+            trail,
+            Horizon.LATER,
+            at=place_filter.at,
+            area=None,
+            method=DEFAULT,
+            admit=admit,
+            limit=limit,
+            kept=kept,
         )
         if ranking.total > 0:
             streams.append(found := by_ranking(source, ranking, admitted, limit))

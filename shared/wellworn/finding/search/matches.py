@@ -7,9 +7,9 @@ import numpy as np
 from wellworn.core.arrays import Floats, Ints
 from wellworn.core.compiling import compiled
 from wellworn.finding.filters import Records, Terms, TermValues, by_hours, closeness_of, is_wanted
-from wellworn.finding.forest import Forest, promise_of, sight_of
+from wellworn.finding.indexes.box_trees import Forest, promise_of, sight_of
+from wellworn.finding.indexes.priority_queue import append, is_behind, pop, push, rounded, settle
 from wellworn.finding.search.fits import Fits, Lexicon, best_fit_of, fit_of, fitting_words
-from wellworn.finding.waiting import append, is_behind, pop, push, rounded, settle
 from wellworn.maps.search import Letters, Numbers
 from wellworn.maps.walking.costs import widened
 

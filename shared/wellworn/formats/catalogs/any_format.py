@@ -11,10 +11,10 @@ from urllib.parse import unquote
 
 from wellworn.core.catalog import CatalogPlace, Label
 from wellworn.errors import InvalidInput
+from wellworn.formats.catalogs.cleaning import one_line, picture_address, ranks_of, web_address
 from wellworn.formats.catalogs.extract import Say, map_of
 from wellworn.formats.catalogs.geojson import feature_entries
 from wellworn.formats.catalogs.osm.features import is_osm
-from wellworn.formats.catalogs.wording import one_line, picture_address, ranks_of, web_address
 from wellworn.formats.records import FailedFile, ReadOptions, describe_skipped
 from wellworn.formats.streams.archives import DAMAGE, File, explain, open_files
 from wellworn.formats.streams.json_stream import is_json

@@ -13,7 +13,7 @@ import shapely
 from wellworn.errors import InvalidInput
 from wellworn.formats.catalogs.osm.categories import Use
 from wellworn.formats.catalogs.osm.describing import describe
-from wellworn.formats.catalogs.osm.doubles import join_doubles
+from wellworn.formats.catalogs.osm.duplicates import join_doubles
 from wellworn.formats.catalogs.osm.features import (
     CUT_IT,
     Feature,

@@ -13,9 +13,9 @@ import shapely
 from shapely.errors import ShapelyError
 
 from wellworn.core.catalog import CatalogPlace, Label
+from wellworn.formats.catalogs.cleaning import ranks_of
 from wellworn.formats.catalogs.osm.categories import OSM_KEYS, Use, sort_of
 from wellworn.formats.catalogs.outlines import settle
-from wellworn.formats.catalogs.wording import ranks_of
 from wellworn.formats.json_files.geojson import Feature, features
 from wellworn.formats.json_files.objects import Properties, as_object, as_text
 from wellworn.formats.records import ReadOptions

@@ -17,7 +17,7 @@ from wellworn.mining.identity.things import LARGE_M2, Things
 from wellworn.mining.inputs.histories import StayTable
 from wellworn.mining.places.hiding import hidden_by
 from wellworn.mining.places.sites import Site
-from wellworn.mining.places.successors import Standing
+from wellworn.mining.places.successors import PublishedPlaces
 
 
 @dataclass
@@ -42,7 +42,7 @@ def join(
     place: Ints,
     histories: StayTable,
     things: Things,
-    before: Standing,
+    before: PublishedPlaces,
     grounds: Collection[Ground],
     *,
     named: Collection[str],
@@ -89,7 +89,7 @@ def join(
 
 
 def _explain(
-    sites: list[Site], place: Ints, histories: StayTable, explainer: Explainer, before: Standing
+    sites: list[Site], place: Ints, histories: StayTable, explainer: Explainer, before: PublishedPlaces
 ) -> dict[int, tuple[int, bool, int]]:
     things, first = explainer.things, sum(site.is_catalog for site in sites)
     rows = np.flatnonzero(place >= first)

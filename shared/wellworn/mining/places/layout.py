@@ -26,7 +26,7 @@ from wellworn.mining.places.hierarchy import Tree, by_city, grow_tree
 from wellworn.mining.places.lasting_ids import claims_by_position, identify
 from wellworn.mining.places.naming import describe
 from wellworn.mining.places.sites import Former, Site, checked_in_at, site_vectors
-from wellworn.mining.places.successors import Standing, follow_ids
+from wellworn.mining.places.successors import PublishedPlaces, follow_ids
 from wellworn.mining.places.tree import FINEST
 from wellworn.mining.rules import MiningRules
 
@@ -54,7 +54,11 @@ def lay_out(
     owns: Callable[[Floats], Mask] | None = None,
 ) -> Layout:
     """Sites at whose unit vectors `owns` is false are another region's: they only take their own stays."""
-    before = Standing(previous.shown_sites(), previous.hidden, previous.former) if previous else Standing()
+    before = (
+        PublishedPlaces(previous.shown_sites(), previous.hidden, previous.former)
+        if previous
+        else PublishedPlaces()
+    )
     grounds, things = grounds_of(catalog, previous), Things(maps)
     joined, place, found = _find_sites(
         histories, homes, catalog, things, before, list(grounds.values()), rules
@@ -79,7 +83,7 @@ def lay_out(
         Former(sites[spot].id, sites[spot].lat, sites[spot].lon, sites[counts_for[spot]].id, is_spot=True)
         for spot in np.flatnonzero(~is_place & is_ours[counts_for])
     ]
-    now = Standing([sites[index] for index in shown], tuple(sites[index] for index in hidden), spots)
+    now = PublishedPlaces([sites[index] for index in shown], tuple(sites[index] for index in hidden), spots)
 
     reserved, places_before = {*grounds, *(site.id for site in sites)}, previous.places if previous else None
     grown = grow_tree(list(now.shown), visitors[shown], places_before, now.ids_in(before), reserved, rules)
@@ -146,7 +150,7 @@ def _find_sites(
     homes: Homes,
     catalog: Catalog,
     things: Things,
-    before: Standing,
+    before: PublishedPlaces,
     grounds: list[Ground],
     rules: MiningRules,
 ) -> tuple[Joined, Ints, Discovery]:
@@ -165,7 +169,7 @@ def _find_sites(
 
 
 def _discover_spots(
-    histories: StayTable, homes: Homes, catalog: Catalog, before: Standing, rules: MiningRules
+    histories: StayTable, homes: Homes, catalog: Catalog, before: PublishedPlaces, rules: MiningRules
 ) -> tuple[list[Site], Discovery]:
     """The catalog's places and the discovered ones, and what was found of all stays."""
     entries = sorted(catalog.places, key=lambda entry: entry.id)

@@ -10,7 +10,7 @@ from wellworn.mining.rules import PLACE_RADIUS_M
 
 
 @dataclass(frozen=True)
-class Standing:
+class PublishedPlaces:
     """The finest level of one build."""
 
     shown: Sequence[Site] = ()
@@ -29,15 +29,15 @@ class Standing:
         moved = [Site(id, at.lat, at.lon) for id, end in leads_to.items() if (at := spot_of.get(end))]
         return [spot for spot, _ in spots if not spot.is_catalog] + moved
 
-    def ids_in(self, before: "Standing") -> dict[str, str]:
+    def ids_in(self, before: "PublishedPlaces") -> dict[str, str]:
         """The id that each place's spot counted for then."""
         then = {spot.id: place for spot, place in before.spots()}
         return {place: then[spot.id] for spot, place in self.spots() if spot.id in then}
 
 
 def follow_ids(
-    before: Standing,
-    now: Standing,
+    before: PublishedPlaces,
+    now: PublishedPlaces,
     merged_regions: Sequence[Former],
     other_ids: Collection[str],
     is_on_map: Callable[[str], bool],
@@ -70,7 +70,7 @@ def follow_ids(
     )
 
 
-def _heirs(gone: list[Site], before: Standing, now: Standing) -> list[tuple[Site, str]]:
+def _heirs(gone: list[Site], before: PublishedPlaces, now: PublishedPlaces) -> list[tuple[Site, str]]:
     """The place that one of its own spots now counts for, or else the one that stays there now count for."""
     if not gone:
         return []

@@ -17,7 +17,7 @@ from wellworn.mining.inputs.visits import Visits
 from wellworn.mining.places.tree import CITY, DISTRICT, Places
 from wellworn.mining.rules import MiningRules
 from wellworn.recommending.blend.ease import ease
-from wellworn.recommending.blend.standing import places_beside, standing_of
+from wellworn.recommending.blend.popularity import places_beside, standing_of
 from wellworn.recommending.counting import Rows, compact, count_people_by, ratings_of, rows_of, select
 from wellworn.recommending.pairs import also_visited, shared_visitors, strongest_pairs
 

@@ -3,8 +3,8 @@ from itertools import permutations
 
 import pytest
 
-from wellworn.adapters.redis.accounts import Account
-from wellworn.adapters.redis.profiles import Lists, Profile, amended
+from wellworn.adapters.redis.users.accounts import Account
+from wellworn.adapters.redis.users.profiles import Lists, Profile, amended
 from wellworn.core.opinions import MAX_OPINIONS, Opinion, opinion_key
 from wellworn.mining.rules import NEWCOMER_S
 from wellworn.recording.events import Amendment, FullToken

@@ -3,7 +3,7 @@ from typing import Annotated
 import httpx
 from fastapi import APIRouter, Depends, FastAPI, Query, Request
 
-from wellworn.adapters.web.declared_parameters import declared_parameters
+from wellworn.adapters.web.requests.declared_parameters import declared_parameters
 
 
 async def test_fastapi_still_tells_the_parameters_of_a_route_and_of_its_dependencies():

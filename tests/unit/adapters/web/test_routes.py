@@ -13,9 +13,9 @@ from msgspec import Meta
 
 from wellworn.adapters.telemetry.metrics import REGISTRY
 from wellworn.adapters.web.app import create_app
-from wellworn.adapters.web.parameters import Parameters
+from wellworn.adapters.web.requests.parameters import Parameters
 from wellworn.adapters.web.routes import route
-from wellworn.core.steps import next_step
+from wellworn.core.concurrency.request_steps import next_step
 from wellworn.errors import NotFound
 
 

@@ -9,8 +9,8 @@ import pytest
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
 
-from wellworn.adapters.web import connections, serving
-from wellworn.adapters.web.bodies import MEBIBYTE, read_body
+from wellworn.adapters.web.requests.bodies import MEBIBYTE, read_body
+from wellworn.adapters.web.server import connections, serving
 from wellworn_cli.local.servers import LOOPBACK
 
 PATIENCE_S = 0.5

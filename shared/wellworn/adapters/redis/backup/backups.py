@@ -11,9 +11,9 @@ from typing import Any
 from wellworn.adapters.redis import keys
 from wellworn.adapters.redis.backup.backup_files import Hash, SortedSet, String, Value, reading, writing
 from wellworn.adapters.redis.database import READ_ONLY, Command, Database
-from wellworn.adapters.redis.imports import Imports
-from wellworn.adapters.redis.models import Models
-from wellworn.adapters.redis.tracks import tracks_of
+from wellworn.adapters.redis.model.models import Models
+from wellworn.adapters.redis.users.imports import Imports
+from wellworn.adapters.redis.users.tracks import tracks_of
 from wellworn.core.versions import FORMAT
 from wellworn.errors import InvalidInput
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from wellworn.formats.catalogs.cleaning import one_line, picture_address, web_address
 from wellworn.formats.catalogs.osm.categories import Tags, Use
 from wellworn.formats.catalogs.osm.features import Feature
-from wellworn.formats.catalogs.wording import one_line, picture_address, web_address
 from wellworn.maps.details import Description, Mark
 from wellworn.maps.kinds import kind_of
 from wellworn.maps.prominence import Evidence, prominence

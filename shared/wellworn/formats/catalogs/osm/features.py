@@ -9,8 +9,8 @@ import msgspec
 import osmium
 
 from wellworn.errors import InvalidInput
+from wellworn.formats.catalogs.cleaning import one_line
 from wellworn.formats.catalogs.osm.categories import NAMES_OF_AMENITIES, Sort, sort_of
-from wellworn.formats.catalogs.wording import one_line
 from wellworn.formats.streams.archives import File
 from wellworn.formats.streams.xml_stream import root_name
 from wellworn.geo import Box

@@ -1,0 +1,1 @@
+"""Each caller's own stays and opinions, as this process keeps them."""

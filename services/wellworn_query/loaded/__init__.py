@@ -1,0 +1,1 @@
+"""The model and the maps in memory, kept in step with Redis."""

@@ -1,0 +1,1 @@
+"""The tiles that the map page draws."""

@@ -1,0 +1,1 @@
+"""The shared model, and what it is built from."""

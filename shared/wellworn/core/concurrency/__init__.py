@@ -1,0 +1,1 @@
+"""How tasks and threads share one process."""
