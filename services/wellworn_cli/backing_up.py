@@ -42,7 +42,7 @@ async def restore(file: Path, data: Path | None, *, replace: bool) -> tuple[Summ
     """Also gives the number of records taken from Kafka, if there is one to take them from."""
     settings, summary = load_settings(), backups.verify(file)
     if folder := _folder(data, settings):
-        with folder.locked():
+        with folder.locked(to_restore=True):
             journal = Journal(folder.journal)
             restoring = _Restoring(file, summary.made_at, journal.read(), replace)
             records = await restoring.into_folder(folder, settings)
@@ -92,7 +92,7 @@ async def _source(folder: DataFolder | None, settings: Settings) -> AsyncIterato
     elif folder.is_running():
         connect(folder.path).flush_if_possible()
         yield folder.servers()["redis_url"]
-    elif folder.store():
+    elif folder.store() or folder.restoring.exists():
         async with with_private_redis(folder, settings.model_copy(update={"store": None})) as settings:
             await StoppedKafkaLog(folder).catch_up(settings)
             yield settings.redis_url.get_secret_value()
@@ -114,11 +114,13 @@ class _Restoring:
         log.forget_position()
         if self.replace and (old := folder.store()):
             settings = settings.model_copy(update={"store": settings.store or old})
-            if settings.store == "kvrocks":
-                programs.kvrocks(settings.cache_dir)  # a failed download must cost no data
+            fetch = programs.kvrocks if settings.store == "kvrocks" else programs.redis_server
+            fetch(settings.cache_dir)  # a failed download must cost no data
+            folder.restoring.touch()
             shutil.rmtree(folder.path / old)  # it may be too damaged to start
         async with redis_on(folder, settings) as settings:
             await self._load(settings)
+            folder.restoring.unlink(missing_ok=True)
             if holds_log(folder.path / "kafka"):
                 return await self._catch_up(log.catch_up, settings)
         _say("This folder has no Kafka log: fixes and new users since the backup are lost.")

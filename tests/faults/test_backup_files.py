@@ -9,6 +9,7 @@ from fnmatch import fnmatch
 import pytest
 import redis
 
+from tests.instances import run_wellworn
 from tests.integration.phone import CAFE, MUSEUM, PARK, Phone
 from tests.redis_cluster import redis_cluster
 from tests.tracks import DAY, NOON, tour
@@ -24,6 +25,7 @@ from wellworn.core.versions import FORMAT, NewerFormat
 from wellworn.errors import InvalidInput, Unavailable
 from wellworn.recording.events import AccountDeletion
 from wellworn_cli import backing_up
+from wellworn_cli.local import programs
 
 
 @pytest.fixture
@@ -191,3 +193,63 @@ async def test_a_refused_restore_changes_nothing(backup, database, redis_url, mo
     await refuses(short, "cut short", replace=True)
     await Reporter(database, "trips").report(time.time())
     await refuses(backup, "stop the services", replace=True)
+
+
+@pytest.mark.parametrize(
+    "content", [b"a photo", gzip.compress(b"time,lat,lon\n" * 9, mtime=0)], ids=["plain", "gzip"]
+)
+async def test_a_backup_replaces_only_a_backup_or_an_empty_file(backup, database, content):
+    other = backup.with_name("other")
+    other.write_bytes(content)
+    with pytest.raises(InvalidInput, match="is not a backup"):
+        await backups.back_up(database, other)
+    assert other.read_bytes() == content
+
+    other.write_bytes(b"")
+    backup.write_bytes(backup.read_bytes()[:-1])
+    assert [(await backups.back_up(database, each)).users for each in (other, backup)] == [2, 2]
+
+
+async def test_another_programs_redis_folder_is_left_alone(backup, tmp_path):
+    config = tmp_path / "project" / "redis" / "redis.conf"
+    config.parent.mkdir(parents=True)
+    config.write_text("mine")
+    with pytest.raises(InvalidInput, match="not a data folder"):
+        await backing_up.restore(backup, tmp_path / "project", replace=True)
+    with pytest.raises(InvalidInput, match="not a data folder"):
+        await backing_up.back_up(backup, tmp_path / "project")
+    assert (sorted((tmp_path / "project").rglob("*")), config.read_text()) == (
+        [config.parent, config],
+        "mine",
+    )
+
+
+async def test_a_folder_that_a_restore_emptied_is_not_taken_for_a_new_one(backup, tmp_path, monkeypatch):
+    def fail(*_):
+        raise Unavailable("stopped")
+
+    data, copy = tmp_path / "data", tmp_path / "copy"
+    await backing_up.restore(backup, data, replace=False)
+
+    async def restore_until(module, step):
+        with monkeypatch.context() as patch:
+            patch.setattr(module, step, fail)
+            with pytest.raises(Unavailable, match="stopped"):
+                await backing_up.restore(backup, data, replace=True)
+
+    await restore_until(programs, "redis_server")
+    assert (await backing_up.back_up(copy, data)).users == 2
+
+    await restore_until(backing_up, "redis_on")
+    for command in (["up", "--port", 0], ["backup", copy]):
+        assert "did not finish" in run_wellworn(*command, "--data", data, check=False).stderr
+    await backing_up.restore(backup, data, replace=True)
+    assert (await backing_up.back_up(copy, data)).users == 2
+
+
+async def test_a_redis_that_lost_its_data_does_not_cost_the_last_backup(backup, database):
+    await database.call("FLUSHALL")
+    with pytest.raises(InvalidInput, match="this instance is empty"):
+        await backups.back_up(database, backup)
+    assert backups.verify(backup).users == 2
+    assert [(await backups.back_up(database, backup.with_name("new"))).users for _ in range(2)] == [0, 0]

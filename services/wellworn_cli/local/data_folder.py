@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import secrets
 import time
 from collections.abc import Iterator
@@ -29,11 +30,13 @@ class DataFolder:
         self.path = path.absolute()
         self._addresses, self._servers = self.path / "instance.json", self.path / "servers.json"
         self.journal = self.path / "journal.sqlite"
+        self.restoring = self.path / "restoring"  # there while the store cannot say so itself
         self.lock: tuple[int, ...] = ()  # its descriptor, while held
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, *, to_restore: bool = False) -> Iterator[None]:
         """Children inherit the lock, and hold the folder while they live."""
+        self._refuse_foreign()
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.path / "lock").open("w") as lock:
             deadline = time.monotonic() + _LOCK_PATIENCE_S
@@ -45,11 +48,25 @@ class DataFolder:
                 time.sleep(0.1)
             try:
                 self._withdraw()
+                if self.restoring.exists() and not to_restore:
+                    raise InvalidInput(
+                        f"a restore into {self.path} did not finish; run `wellworn restore --replace` again"
+                    )
                 self.lock = (lock.fileno(),)
                 yield
             finally:
                 self.lock = ()
                 self._withdraw()
+
+    def _refuse_foreign(self) -> None:
+        """The servers' subfolders have common names, and what is in them gets overwritten or removed."""
+        if not any((self.path / name).exists() for name in ("lock", "admin.token")):
+            for name in (*get_args(StoreName), "kafka"):
+                if any((self.path / name).glob("*")):
+                    raise InvalidInput(
+                        f"{self.path} is not a data folder, and its {name}/ would be overwritten; "
+                        "give another --data"
+                    )
 
     def _withdraw(self) -> None:
         self._addresses.unlink(missing_ok=True)
@@ -70,7 +87,9 @@ class DataFolder:
         path = self.path / "admin.token"
         if chosen or not path.exists():
             _write_private(path, f"{chosen or secrets.token_hex(24)}\n")
-        return path.read_text().strip()
+        if not re.fullmatch("[ -~]{16,}", token := path.read_text(errors="replace").strip()):
+            raise InvalidInput(f"{path} must hold 16 or more ASCII characters; remove it to have one made")
+        return token
 
     def announce(self, addresses: Addresses) -> None:
         _write_private(self._addresses, json.dumps(asdict(addresses)))

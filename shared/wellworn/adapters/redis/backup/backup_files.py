@@ -54,6 +54,9 @@ def writing(path: Path, *, made_at: float, journal: float | None = None) -> Iter
     """The file appears whole or not at all, and only its owner can read it."""
     if not path.parent.is_dir() or (path.exists() and not path.is_file()):
         raise InvalidInput(f"cannot write {path}: name a file in a folder that exists")
+    if path.exists() and path.stat().st_size:
+        with _refusing(f"{path} exists and is not a backup; give another name"), gzip.open(path) as old:
+            _read_magic(old)
     descriptor, draft = tempfile.mkstemp(".draft", f".{path.name}.", path.parent)
     try:
         with os.fdopen(descriptor, "wb") as file:
@@ -92,12 +95,16 @@ def reading(path: Path) -> Iterator[tuple[Header, Iterator[Value]]]:
                     raise ValueError("data after the end")
 
         with _refusing(f"{path} is not a backup that `wellworn backup` wrote, or it is damaged"):
-            if stream.read(len(_MAGIC)) != _MAGIC:
-                raise ValueError("another kind of file")
+            _read_magic(stream)
             first = record()
             refuse_newer(f"the backup {path}", msgspec.msgpack.decode(first, type=_Version).format)
             header = msgspec.msgpack.decode(first, type=Header)
         yield header, values()
+
+
+def _read_magic(stream: gzip.GzipFile) -> None:
+    if stream.read(len(_MAGIC)) != _MAGIC:
+        raise ValueError("another kind of file")
 
 
 @contextmanager

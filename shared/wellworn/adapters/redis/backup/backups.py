@@ -46,11 +46,22 @@ class Summary:
 
 
 async def back_up(database: Database, path: Path, journal: float | None = None) -> Summary:
+    if not await holds_data(database) and _users_in(path):
+        raise InvalidInput(
+            f"this instance is empty, and {path} is a backup with users, so it was kept; give another name"
+        )
     made_at = time.time()
     with writing(path, made_at=made_at, journal=journal) as write:
         async for value in _values(database):
             write(value)
     return verify(path)
+
+
+def _users_in(path: Path) -> int:
+    try:
+        return verify(path).users if path.is_file() else 0
+    except InvalidInput:
+        return 0
 
 
 def verify(path: Path) -> Summary:
