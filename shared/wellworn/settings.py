@@ -1,6 +1,9 @@
 """Every setting, read from environment variables that start with `WELLWORN_`."""
 
+import os
+import re
 from datetime import timedelta
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -33,7 +36,9 @@ StoreName = Literal["redis", "kvrocks"]
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    )
 
     # Commands that talk to an instance
     url: str | None = None
@@ -90,6 +95,14 @@ class Settings(BaseSettings):
     min_travellers: int = Field(crowd_sizes.MIN_TRAVELLERS, ge=1)
     model_memory_mb: int = Field(256, ge=1)
 
+    @field_validator("token", "admin_token", mode="before")
+    @classmethod
+    def _fits_a_header(cls, token: object) -> object:
+        """One that comes from a file often ends in a line break."""
+        if isinstance(token, str) and not re.fullmatch("[ -~]+", token := token.strip()):
+            raise ValueError("it must be one line of ASCII; look for curly quotes around it")
+        return token
+
     @field_validator("oidc_issuer")
     @classmethod
     def _is_safe(cls, issuer: str | None) -> str | None:
@@ -131,3 +144,13 @@ def load_settings() -> Settings:
     except ValidationError as error:
         faults = (f"{PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
         raise InvalidInput("; ".join(faults)) from None
+
+
+def misspelt_settings() -> dict[str, str]:
+    """What each was probably meant to be. Names that are like no setting may be another program's."""
+    given = {name.removeprefix(PREFIX).lower(): name for name in os.environ if name.startswith(PREFIX)}
+    return {
+        given[name]: PREFIX + meant.upper()
+        for name in given.keys() - Settings.model_fields.keys()
+        for meant in get_close_matches(name, Settings.model_fields, 1, 0.85)
+    }

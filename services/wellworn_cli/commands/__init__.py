@@ -17,9 +17,13 @@ def connect(data: Path | None) -> "Client":
 
 
 def run_logged(name: str, work: Coroutine[Any, Any, _Result], level: str = "warning") -> _Result:
+    import structlog
     import uvloop
 
     from wellworn.adapters.telemetry.logs import configure_logging
+    from wellworn.settings import misspelt_settings
 
     configure_logging(name, level)
+    for given, meant in misspelt_settings().items():
+        structlog.get_logger(__name__).warning("there is no such setting", given=given, did_you_mean=meant)
     return uvloop.run(work)
