@@ -87,22 +87,31 @@ class Client:
         return decode_snapshot(self.query("GET", "/v1/snapshot").content)
 
     def _request(self, method: str, url: str, user: str | None, options: dict[str, Any]) -> httpx.Response:
+        if url.endswith(("/.", "/..")):  # it would be resolved to another route, such as the account's
+            raise NotFound(f"nothing has the id or name {url.rpartition('/')[2]!r}")
         params = options.get("params", {}) | ({} if user is None else {"user": user})
         try:
             response = self._http.request(method, url, **options | {"params": params})
         except (httpx.InvalidURL, httpx.UnsupportedProtocol):
             raise InvalidInput("the instance's address must look like http://host:port") from None
+        except UnicodeEncodeError:
+            raise InvalidInput("an argument is not valid UTF-8; check the terminal's encoding") from None
         except httpx.TransportError as error:
             raise Unavailable(f"cannot reach {httpx.URL(url).netloc.decode()}: {error}") from None
         # The spent stream points back at the response, a cycle that would keep all of an import in memory.
         response.stream = httpx.ByteStream(b"")
-        if response.is_success:
+        kind = response.headers.get("content-type", "")
+        if response.is_success and not kind.startswith("text/html"):
             return response
-        is_ours = response.headers.get("content-type") == "application/problem+json"
+        is_ours = kind == "application/problem+json"
         detail = response.json()["detail"] if is_ours else f"{url} answered {response.status_code}"
-        if detail == "Not Found":
+        detail = detail.replace("?user=NAME", "--user NAME")
+        if response.has_redirect_location:
+            raise InvalidInput(f"{url} leads to {response.headers['location']}; correct WELLWORN_URL")
+        if response.is_success or detail == "Not Found":
             raise InvalidInput(
-                f"{url} does not exist. If ingest has its own address, set WELLWORN_INGEST_URL"
+                f"{url} is not in Wellworn's API. Check WELLWORN_URL, and if ingest has its own address, "
+                "set WELLWORN_INGEST_URL"
             )
         if response.status_code in (429, 502, 503, 504):
             raise Unavailable(detail)
@@ -116,6 +125,6 @@ def connect(data: Path | None) -> Client:
         if settings.token is None:
             raise InvalidInput("WELLWORN_URL is set, so set WELLWORN_TOKEN too")
         addresses = Addresses(settings.url.rstrip("/"), (settings.ingest_url or settings.url).rstrip("/"))
-        return Client(addresses, settings.token.get_secret_value().strip(), local=False)
+        return Client(addresses, settings.token.get_secret_value(), local=False)
     folder = DataFolder(data or DEFAULT_DATA)
     return Client(folder.addresses(), folder.admin_token())

@@ -1,8 +1,10 @@
 """The `wellworn` command."""
 
 import gc
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import typer
 
@@ -22,6 +24,8 @@ from wellworn_cli.commands import (
     up,
     user,
 )
+
+_MAY_BE_EMPTY = ("--name", "--category", "--label", "--id-prefix")
 
 app = typer.Typer(
     help="Learn where to go from where people really went.",
@@ -44,9 +48,18 @@ app.add_typer(export.app, name="export", rich_help_panel="Study")
 app.add_typer(user.app, name="user", rich_help_panel="Operate")
 
 
+def refuse_empty(arguments: Sequence[str]) -> None:
+    """A shell's unset variable would else mean the current folder, every address, or no option at all."""
+    for before, argument in pairwise(["wellworn", *arguments]):
+        name, value = argument.split("=", 1) if re.match(r"--[\w-]+=", argument) else (before, argument)
+        if not value and name not in _MAY_BE_EMPTY:
+            raise InvalidInput(f"the argument after {name!r} is empty, so nothing was done")
+
+
 def main() -> None:
     gc.set_threshold(20_000)  # by default it would walk the libraries' objects again and again as they load
     try:
+        refuse_empty(sys.argv[1:])
         app()
     except (InvalidInput, Unavailable, NewerFormat, OSError) as error:
         sys.exit(f"wellworn: {error}")

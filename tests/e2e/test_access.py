@@ -83,7 +83,7 @@ QUERY = OPERATIONS | {
     "GET /v1/nearby": Row(OWNER, params={"lat": PLACE.lat, "lon": PLACE.lon}),
     "GET /v1/maps": Row(OWNER),
     "PUT /v1/maps/{name}": Row(ADMIN, 422, "/v1/maps/none", body={"content": b"no map"}),
-    "DELETE /v1/maps/{name}": Row(ADMIN, 404, "/v1/maps/none"),
+    "DELETE /v1/maps/{name:path}": Row(ADMIN, 404, "/v1/maps/none"),
     "PUT /v1/photos/{id:path}": Row(ADMIN, 422, f"/v1/photos/{PLACE.id}", body={"content": b"no photo"}),
     "DELETE /v1/photos/{id:path}": Row(ADMIN, 404, "/v1/photos/none"),
     "GET /v1/photos/{name}": Row(ANYONE, 404, "/v1/photos/none"),

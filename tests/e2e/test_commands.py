@@ -93,3 +93,27 @@ def test_an_empty_instance_gives_empty_lists_and_says_what_is_missing(tmp_path):
         assert empty.anonymous.get("/v1/places")["features"] == []
         for personal in ("/v1/me/stays", f"/v1/recommendations?user={user.name}"):
             assert empty.anonymous.query.get(personal).status_code == 401
+
+
+def test_a_slip_in_an_argument_changes_nothing(instance, user):
+    before = instance.run("user", "list").stdout
+    for *arguments, said in [
+        ("user", "tokens", user.name, "--revoke", "..", "nothing has the id or name '..'"),
+        ("user", "tokens", user.name, "--revoke", "", "after '--revoke' is empty"),
+        ("user", "tokens", user.name, "--revoke=", "after '--revoke' is empty"),
+        ("import", "", "--user", "slipped", "after 'import' is empty"),
+        ("import", "--list", "name one with --user NAME"),
+        ("user", "add", "Zo\udceb", "not valid UTF-8"),
+        ("catalog", "--unload", "maps/monaco", "no map is called 'maps/monaco'"),
+        ("place", "nowhere", "--name", "", "no place 'nowhere'"),
+    ]:
+        done = instance.run(*arguments, check=False)
+        assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+        assert said in done.stderr
+    assert instance.run("user", "list").stdout == before
+
+
+def test_an_admin_token_that_was_edited_too_short_is_named(tmp_path):
+    (tmp_path / "admin.token").write_text("hunter2\n")
+    done = run_wellworn("up", "--port", 0, "--data", tmp_path, check=False)
+    assert done.stderr.startswith(f"wellworn: {tmp_path / 'admin.token'} must hold 16 or more")

@@ -90,6 +90,8 @@ def test_edits_are_listed_and_undone_and_a_rename_does_not_unhide(instance, clin
     assert "name 'Old', hidden within 150 m (places there: 1)" in instance.run("place", "--list").stdout
     assert user.query.get("/v1/edits").status_code == 403
     assert user.query.delete(f"/v1/edits/{clinic}").status_code == 403
+    only_the_name = instance.admin.query.request("DELETE", f"/v1/edits/{clinic}", json={"name": None})
+    assert only_the_name.status_code == 422
 
     instance.run("place", clinic, "--undo")
     assert shown(instance)["edits/clinic"] == "Surgery"

@@ -31,7 +31,7 @@ def catalog(
     id_prefix: input_files.IdPrefix = "",
 ) -> None:
     """Load a city's map or your own named places, and wait until they are served."""
-    if (path is not None) + list_ + (unload is not None) != 1 or unload == "":
+    if (path is not None) + list_ + (unload is not None) != 1:
         raise InvalidInput("give a file to load, --list, or --unload with a map's name")
     client = connect(data)
     if path:
@@ -128,5 +128,6 @@ def _describe(edit: dict[str, Any]) -> str:
     if edit["image"]:
         effects.append("a photo")
     if edit["hidden"]:
-        effects.append(f"hidden within {edit['radius_m']:,} m (places there: {len(edit['hides']):,})")
+        counted = f" (places there: {len(edit['hides']):,})" if edit["hides"] else ""  # only the model's
+        effects.append(f"hidden within {edit['radius_m']:,} m{counted}")
     return f"{edit['id']}\t{edit['lat']:.5f},{edit['lon']:.5f}\t{', '.join(effects)}"

@@ -2,7 +2,9 @@ import gc
 import weakref
 
 import httpx
+import pytest
 
+from wellworn.errors import InvalidInput
 from wellworn_cli.client import Client
 from wellworn_cli.local.data_folder import Addresses
 
@@ -22,3 +24,17 @@ def test_what_was_sent_is_freed_without_the_collector(monkeypatch):
         assert [request() for request in sent] == [None]
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (httpx.Response(200, html="<p>Welcome"), "not in Wellworn's API"),
+        (httpx.Response(308, headers={"Location": "https://a.example/v1/me"}), "leads to https://a.example"),
+    ],
+)
+def test_another_servers_answer_is_not_taken_for_success(monkeypatch, answer, said):
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", lambda *_: answer)
+    client = Client(Addresses("http://127.0.0.1:1", "http://127.0.0.1:1"), "token")
+    with pytest.raises(InvalidInput, match=said):
+        client.query("DELETE", "/v1/me", user="ana")

@@ -12,7 +12,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from wellworn.adapters.web.auth import ADMIN_ONLY
-from wellworn.adapters.web.requests.bodies import MEBIBYTE, JsonBody, body_chunks, read_body
+from wellworn.adapters.web.requests.bodies import MEBIBYTE, JsonBody, body_chunks, read_body, refuse_body
 from wellworn.core.catalog import Catalog, CatalogPlace, Label, PlaceEdit
 from wellworn.core.names import is_blank
 from wellworn.errors import InvalidInput, NotFound
@@ -137,8 +137,9 @@ async def get_edits(context: TheContext) -> Edits:
 
 
 @router.delete("/v1/edits/{id:path}", status_code=204, summary="Undo all edits of a place")
-async def delete_edit(id: str, context: TheContext, rebuild: _Rebuild = True) -> None:
+async def delete_edit(id: str, request: Request, context: TheContext, rebuild: _Rebuild = True) -> None:
     """Takes an id from `/v1/edits`, whether or not that place still exists, or its successor's."""
+    await refuse_body(request)
     today, earlier = await _today(id, context)
     if not (edits := earlier + [edit for edit in await _edits(context) if edit.id == today]):
         raise NotFound(f"{id!r} has no edit. `wellworn place --list` and /v1/edits give those that do.")

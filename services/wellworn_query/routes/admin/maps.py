@@ -70,7 +70,7 @@ async def put_map(name: _Name, request: Request, context: TheContext, rebuild: _
     return LoadedMap(entry.name, [each.name for each in replaced])
 
 
-@router.delete("/v1/maps/{name}", dependencies=[ADMIN_ONLY], status_code=204, summary="Unload a map")
+@router.delete("/v1/maps/{name:path}", dependencies=[ADMIN_ONLY], status_code=204, summary="Unload a map")
 async def delete_map(name: _Name, context: TheContext, rebuild: _Rebuild = True) -> None:
     """Its places and streets go at once. Places that people visit lose its names with the next rebuild."""
     await context.map_holder.unload(name)
