@@ -5,7 +5,17 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import fits_the_screen, forgive, names, open_tab, press, stand_at
+from tests.browser.driving import (
+    fits_the_screen,
+    forgive,
+    listed,
+    map_view,
+    names,
+    open_tab,
+    press,
+    stand_at,
+    unfold,
+)
 from tests.instances import wait_for
 from tests.tracks import HOUR, NOON, tour
 
@@ -183,3 +193,28 @@ def test_signing_out_signs_out_the_other_tabs(page, new_tab, instance, user, rem
     sign_in(other, instance, user)
     other.reload()
     expect(other.locator(".whoami")).to_have_text(user.name)
+
+
+def test_a_question_to_one_user_is_withdrawn_when_another_tab_signs_them_out(page, new_tab, instance, user):
+    sign_in(page, instance, user, remember=True)
+    unfold(page, "Delete")
+    press(page, "Delete my account")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    other = new_tab()
+    other.goto(f"{instance.url}/#account")
+    press(other, "Sign out")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_back_after_signing_out_does_not_show_where_the_user_was(page, instance, user):
+    user.send(tour(NOON, [SPOT]))
+    sign_in(page, instance, user)
+    open_tab(page, "Timeline")
+    expect(page.get_by_role("heading", name="My timeline")).to_be_visible()
+    listed(page)
+    assert map_view(page)[:2] == pytest.approx(SPOT, abs=0.01)
+    open_tab(page, "Account")
+    press(page, "Sign out")
+    page.go_back()
+    expect(page.get_by_text("Look back over each day")).to_be_visible()
+    assert map_view(page)[2] == 2

@@ -36,7 +36,7 @@ export function rewrite(given) {
 
 /** As a step that Back undoes. */
 export function advance(given) {
-  history.pushState({}, "", location.hash);
+  history.pushState({ user: history.state?.user }, "", location.hash);
   rewrite(given);
 }
 

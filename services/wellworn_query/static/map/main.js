@@ -7,7 +7,7 @@ import { buildFrame } from "./frame.js";
 import { followArrivals } from "./live/arrivals.js";
 import { buildTools, resumeSharing } from "./live/tools.js";
 import { applyPreferences } from "./preferences.js";
-import { startRouter, viewToShow } from "./router.js";
+import { clearOthersStep, startRouter, viewToShow } from "./router.js";
 import { session } from "./session.js";
 import { failure } from "./states.js";
 import { currentPlan } from "./views/plan/kept.js";
@@ -18,6 +18,7 @@ try {
   await session.resume(whoIs);
   const isOffline = session.beganOffline || !navigator.onLine;
   if (isOffline && !location.hash && currentPlan()) history.replaceState(null, "", "#plan");
+  clearOthersStep();
   buildFrame();
   buildTools();
   await openChart(viewToShow());

@@ -1,6 +1,6 @@
 // Shows the view that the address names. A view is `(signal) => nodes`; leaving aborts the signal.
 
-import { amend, parameters, remember, rewrite, viewName } from "./address.js";
+import { amend, linkTo, parameters, remember, viewName } from "./address.js";
 import { show } from "./chart/chart.js";
 import { holdView, onMove, presentView } from "./chart/map.js";
 import { byId, fill } from "./dom.js";
@@ -43,6 +43,13 @@ export function viewToShow() {
   return history.state?.map ?? (given?.length === 3 && given.every(Number.isFinite) ? given : undefined);
 }
 
+const user = () => session.caller?.name ?? session.caller?.role;
+
+/** Steps of the history outlast a sign-out, and their plans and map positions may show where that user lives. */
+export function clearOthersStep() {
+  if (history.state?.user && history.state.user !== user()) history.replaceState({}, "", linkTo(viewName() === "place" ? "explore" : viewName()));
+}
+
 function render(cameFrom) {
   const name = VIEWS.has(viewName()) ? viewName() : "explore";
   const { view, tab = name, invitation, showsMap } = VIEWS.get(name);
@@ -50,6 +57,7 @@ function render(cameFrom) {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   if (!history.state) remember({ cameFrom, tab: name === "place" && cameFrom ? document.body.dataset.tab : tab });
+  remember({ user: user() });
   show({});
   markTab(history.state.tab ?? tab);
   fill(panel, isAllowed ? view(signal) : signIn(invitation ?? WELCOME));
@@ -79,16 +87,17 @@ const title = () => panel.querySelector("h2")?.textContent;
 const nameThePage = () => (document.title = [title(), "Wellworn"].filter(Boolean).join(" · "));
 
 function navigate() {
+  clearOthersStep();
+  document.querySelector("dialog")?.close(); // it was asked of another view, or of another user
   render(title());
   panel.querySelector("h2")?.focus({ preventScroll: true });
 }
 
 export function startRouter() {
-  let wasSignedIn = Boolean(session.caller);
   addEventListener("hashchange", navigate);
   session.addEventListener("change", () => {
-    if (wasSignedIn) rewrite({}); // the last user's plan is not for the next
-    wasSignedIn = Boolean(session.caller);
+    fill(byId("toast")); // its Undo would act as the next user
+    clearOthersStep();
     history.replaceState({}, "");
     navigate();
   });
