@@ -242,3 +242,22 @@ def test_the_installed_page_opens_its_plan_offline_and_keeps_only_this_releases_
     page.reload()
     expect(names(page)).to_have_text(stops)
     forgive(console_errors, "ERR_INTERNET_DISCONNECTED")
+
+
+def test_a_late_position_overrides_no_later_choice_and_enters_no_other_address(page, city, user):
+    page.add_init_script("navigator.geolocation.getCurrentPosition = (tell) => (window.tell = tell)")
+    sign_in(page, city, user.token, "plan")
+    press(page, "From where I am")
+    pick(page, "From", city.known.hotel, city.known.hotel)
+    page.get_by_label("Ending").select_option("elsewhere")
+    page.evaluate("() => (window.tellFirst = tell, null)")
+    press(page, "To where I am")
+    position = "({ coords: { latitude: 1, longitude: 2, accuracy: 5 } })"
+    page.evaluate(f"tellFirst{position}")
+    expect(page.get_by_role("combobox", name="From")).to_have_value(re.compile(city.known.hotel))
+
+    open_tab(page, "Account")
+    expect(page.get_by_role("heading", name=user.name)).to_be_visible()
+    page.evaluate(f"tell{position}")
+    assert page.evaluate("location.hash") == "#account"
+    expect(page.locator("#toast")).to_be_empty()

@@ -2,7 +2,7 @@
 
 import { el, fill } from "./dom.js";
 import { icon } from "./icons.js";
-import { toast } from "./toast.js";
+import { toast, toastFailure } from "./toast.js";
 
 /** The router moves the focus here, so that a screen reader says where it has landed. */
 export const heading = (title, lead) => [el("h2", { tabindex: -1, dir: "auto" }, title), lead && el("p.lead", {}, lead)];
@@ -14,7 +14,7 @@ export const select = (options, chosen) =>
 
 /** A button that is busy while `work` runs, and reports its failure. */
 export function action(classes, attributes, work, ...content) {
-  const onclick = () => whileBusy(button, work).catch((error) => toast(error.message));
+  const onclick = () => whileBusy(button, work).catch(toastFailure);
   const button = el(`button.${classes}`, { type: "button", onclick, ...attributes }, content);
   return button;
 }

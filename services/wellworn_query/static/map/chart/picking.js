@@ -9,6 +9,7 @@ let finish;
 
 /** Resolves to `{ spot, id }`, where `id` is that of a tapped pin; or to nothing, if it is given up. */
 export function pickOnMap(instruction, lifetime) {
+  lifetime.throwIfAborted();
   finish?.();
   const { promise, resolve } = Promise.withResolvers();
   const [picking, opener] = [new AbortController(), document.activeElement];

@@ -54,11 +54,12 @@ export function queryAt(spot) {
 
 export const positionAt = (spot) => nearView(spot.split(",").map(Number).reverse());
 
-/** The spot of this device or, where the browser gives none, of the traveller's tracker app. */
+/** The spot of this device or, where the browser gives none, the tapped one or that of the traveller's tracker app. */
 export async function findMe() {
   try {
     return spotOf(latest && Date.now() - Date.parse(latest.time) < RECENT_MS ? latest : await locate());
   } catch (error) {
+    if (tappedSpot()) return tappedSpot();
     const { stay, position = stay, last_seen } = arrivals.latest ?? {};
     if (!isJustNow(last_seen)) throw error;
     const [lon, lat] = position.geometry.coordinates;

@@ -84,6 +84,7 @@ function fields(chosen, zone, lifetime) {
 
   function endPicker(name, label) {
     async function choose(choice) {
+      lifetime.throwIfAborted(); // or a late position would go into another view's address
       chosen[name] = choice;
       picker.showChoice(choice.label);
       note();
@@ -97,10 +98,12 @@ function fields(chosen, zone, lifetime) {
       showHotels(false);
       if (picked) await choose((await lookUp(picked.id, lifetime)) ?? spotChoice(picked.spot));
     }
-    const tools = [
-      iconAction("locate", `${label} where I am`, async () => choose(spotChoice(await findMe(), "Where I am"))),
-      iconAction("pin", `${label} a spot on the map`, tap),
-    ];
+    async function locate() {
+      const before = chosen[name];
+      const spot = await findMe();
+      if (chosen[name] === before) await choose(spotChoice(spot, "Where I am"));
+    }
+    const tools = [iconAction("locate", `${label} where I am`, locate), iconAction("pin", `${label} a spot on the map`, tap)];
     const picker = placePicker(label, (place) => choose(placeChoice(place)), { placeholder: "A hotel, a station, a sight", required: true, tools });
     picker.showChoice(chosen[name]?.label ?? "");
     return picker;

@@ -12,7 +12,7 @@ import { icon } from "../../icons.js";
 import { lighting, line, rowText, tellingReason } from "../../places/lists.js";
 import { placePicker } from "../../places/picker.js";
 import { session } from "../../session.js";
-import { toast } from "../../toast.js";
+import { toast, toastFailure } from "../../toast.js";
 import { count, distance, duration, facts, kindOf, localClock, localDate, nameOf, sentence } from "../../words.js";
 import { adding, moving, removing, swapping } from "./editing.js";
 import { discard, isKept, keep } from "./kept.js";
@@ -37,7 +37,7 @@ export function itinerary(planned, { edit, remedy, reload }) {
   const stops = numbered(answer.features.filter((stop) => stop.properties.day === day.day));
   const warning = ({ message, remedies }) =>
     el("div.caution", { role: "status" }, el("p", {}, message), remedyButtons(remedies, (set) => remedy(set, wasChosen)));
-  const add = (place) => edit(adding(parameters(), place.id), `${nameOf(place)} is added.`).catch((error) => toast(error.message));
+  const add = (place) => edit(adding(parameters(), place.id), `${nameOf(place)} is added.`).catch(toastFailure);
   draw(stops);
   return [
     el("p.note.totals", {}, facts(placesIn(stops), `${localClock(day.begins)} to ${localClock(day.ends)}`, day.walk_m && `${distance(day.walk_m)} on foot`)),
