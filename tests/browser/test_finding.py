@@ -176,24 +176,29 @@ def test_a_search_tells_the_walk_only_while_the_map_shows_where_the_user_is(page
 
 
 def test_near_me_shows_what_opens_next_while_nothing_is_open(phone_page, city, user):
-    page, night, (lat, lon) = phone_page, "2030-05-15T01:30:00Z", city.known.spot
+    page, now, (lat, lon) = phone_page, "2030-05-15T01:30:00Z", city.known.spot
 
-    def at_night(route):
+    def at_that_time(route):
         url = route.request.url
-        route.continue_(url=url if "&at=" in url else f"{url}&at={night}")
+        route.continue_(url=url if "&at=" in url else f"{url}&at={now}")
 
-    page.clock.set_fixed_time(night)
-    page.route(re.compile(r"/v1/(nearby|places/.+)\?"), at_night)
+    page.clock.set_fixed_time(now)
+    page.route(re.compile(r"/v1/(nearby|places/.+)\?"), at_that_time)
     stand_at(page, lat, lon)
     sign_in(page, city, user.token)
     page.goto(f"{city.url}/#near?category=museum,cathedral")
     expect(page.get_by_role("heading", name="Nothing is open now. Next to open")).to_be_visible()
 
     places = user.properties("/v1/places", category="museum,cathedral", lang="en", limit=100)
-    pages = [user.get(f"/v1/places/{each['id']}", at=night, lang="en")["properties"] for each in places]
+    pages = [user.get(f"/v1/places/{each['id']}", at=now, lang="en")["properties"] for each in places]
     opening = sorted((each["opens_at"][11:16], each["name"]) for each in pages if each["opens_at"])
     assert listed(page)[0] == opening[0][1]
     expect(page.locator("#panel .closed")).to_have_text([f"Closed, opens {time}" for time, _ in opening[:5]])
+
+    now = "2030-05-15T10:00:00Z"
+    page.clock.set_fixed_time(now)
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.locator("#panel .open").first).to_be_visible()
 
 
 def test_a_photo_of_another_site_waits_for_the_switch_and_gets_no_referrer(page, city, user, tmp_path):

@@ -149,6 +149,7 @@ def test_the_admin_edits_a_place_on_its_page_and_undoes_that_here(phone_page, wa
     page.get_by_label("Name", exact=True).fill("<i>Quay</i> House")
     page.get_by_role("button", name="Rename").click()
     expect(page.get_by_role("heading", name="<i>Quay</i> House")).to_be_visible()
+    expect(page.locator("#toast")).to_contain_text("Saved")
 
     page.get_by_text("Edit this place").click()
     page.get_by_label("Photo", exact=True).set_input_files(
@@ -157,6 +158,11 @@ def test_the_admin_edits_a_place_on_its_page_and_undoes_that_here(phone_page, wa
     page.get_by_role("button", name="Upload").click()
     expect(page.get_by_role("img", name="Photo of")).to_have_js_property("naturalWidth", 60)
 
+    page.get_by_text("Edit this place").click()
+    page.get_by_role("button", name="Hide this place").click()
+    page.get_by_role("button", name="Show it again").click()
+    expect(page.get_by_text("Hidden, with whatever")).to_be_hidden()
+    assert watched.admin.query.get(place).status_code == 200
     page.get_by_text("Edit this place").click()
     page.get_by_role("button", name="Hide this place").click()
     expect(page.get_by_role("button", name="Show it again")).to_be_visible()

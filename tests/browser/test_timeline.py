@@ -41,6 +41,20 @@ def test_a_phone_that_has_fallen_silent_is_not_said_to_have_arrived(page, instan
     expect(page.locator("#panel h2")).to_have_text("Your last stop")
 
 
+def test_a_deleted_stay_leaves_the_map_and_is_no_longer_where_one_has_arrived(page, instance):
+    user = instance.add_user()
+    user.send(stay(int(time.time()) - 35 * MINUTE, 30, *ON_UTC))
+    sign_in(page, instance, user.token, "here")
+    expect(page.locator("#panel h2")).to_have_text("You made a stop")
+    open_tab(page, "Timeline")
+    press(page, "Delete stay 1")
+    agree(page, "Delete")
+    expect(page.get_by_text("No stays yet")).to_be_visible()
+    expect(page.locator(".pin.mine")).to_have_count(0)
+    page.go_back()
+    expect(page.get_by_text("No stay in progress")).to_be_visible()
+
+
 def test_a_stay_of_several_days_is_dated(page, instance):
     row = first_row(
         page,

@@ -41,6 +41,12 @@ function reconnect() {
 
 const dismiss = () => fill(byId("arrival"));
 
+/** No event tells that the stay in progress has been deleted. */
+export function forgetArrival() {
+  dismiss();
+  publish(null);
+}
+
 function receive({ event, data }) {
   if (event === "changed" && data.revision !== revision) {
     revision = data.revision;

@@ -26,6 +26,7 @@ const SOONEST = 5;
 export function near(lifetime) {
   const lists = loaded(lifetime, async (signal) => {
     const spot = tappedSpot() ?? (await findMe().catch((error) => error));
+    signal.throwIfAborted();
     if (spot instanceof Error) return unlocated(spot);
     const [answer, sequences] = await Promise.all([
       get("/v1/nearby", { ...queryAt(spot), ...filterQuery() }, signal),
@@ -55,6 +56,7 @@ export function near(lifetime) {
   const locateButton = action("link", { hidden: !tappedSpot() }, () => standOn(null), "Use my position");
 
   function unlocated({ message }) {
+    show({});
     const buttons = [action("button", {}, lists.reload, "Try again"), action("button.primary", {}, tap, icon("pin"), "Tap where I am")];
     const state = empty("locate", "Where are you?", message, el("div.buttons", {}, buttons));
     state.setAttribute("role", "alert");
@@ -62,6 +64,8 @@ export function near(lifetime) {
   }
 
   opinions.addEventListener("dismissal", lists.reload, { signal: lifetime });
+  // A phone that is taken out again is somewhere else, at another hour.
+  document.addEventListener("visibilitychange", () => !document.hidden && navigator.onLine && lists.reload(), { signal: lifetime });
   const elsewhere = el("div.buttons", {}, locateButton, action("link", {}, tap, "Choose a spot"));
   return [el("div.titled", {}, heading("Near me"), elsewhere), filterChips(lists.reload), lists];
 }

@@ -3,6 +3,7 @@
 import { request } from "../api.js";
 import { action, field, form } from "../controls.js";
 import { el, fill } from "../dom.js";
+import { toast } from "../toast.js";
 
 /** `changed` is called once a new name or photo is being served. */
 export function placeAdmin({ id, properties }, changed) {
@@ -11,12 +12,18 @@ export function placeAdmin({ id, properties }, changed) {
   const title = el("summary", {}, "Edit this place");
   const allEdits = el("p", {}, el("a", { href: "/ops#edits" }, "All edits"));
 
-  async function serve(method, path, options, then = changed) {
+  async function serve(method, path, options, then = showChanged) {
     await request(method, path, { ...options, query: { rebuild: false } });
     await request("POST", "/v1/model/rebuild").catch((error) => {
       throw new Error(`That is saved, but shows only after the next build. ${error.message}`);
     });
     then();
+  }
+
+  /** On a phone, the name and the photo are out of sight from here. */
+  function showChanged() {
+    toast("Saved. Everyone now sees the change.");
+    changed();
   }
 
   function showEditing() {

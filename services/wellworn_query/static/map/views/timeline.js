@@ -7,7 +7,7 @@ import { fit, positionOf } from "../chart/map.js";
 import { confirmed, heading, iconAction } from "../controls.js";
 import { el } from "../dom.js";
 import { icon } from "../icons.js";
-import { arrivals } from "../live/arrivals.js";
+import { arrivals, forgetArrival } from "../live/arrivals.js";
 import { lighting, rowText } from "../places/lists.js";
 import { empty, loaded } from "../states.js";
 import { UNNAMED, clock, count, duration, facts, isJustNow, localDate } from "../words.js";
@@ -25,13 +25,14 @@ export function timeline(lifetime) {
   const list = loaded(lifetime, async (signal) => {
     const named = Date.parse(parameters().get("day"));
     const day = named ? dayOf(named) : await latestDay(signal);
+    controls.hidden = !day;
     if (!day) {
+      show({});
       const start = el("a.button", { href: linkTo("account") }, "Add your travels");
       return empty("clock", "No stays yet", "Share your position, set up a phone or import a file, and your days appear here.", start);
     }
     const [{ stays, earlier, later }, me] = await Promise.all([loadDay(day, signal), get("/v1/me", {}, signal)]);
     const zones = me.private_zones.map(zoneCircle);
-    controls.hidden = false;
     if (picker.value !== day) picker.value = day;
     for (const [button, target] of [[back, earlier], [forward, later]]) {
       button.value = target ?? "";
@@ -108,8 +109,9 @@ function stayRow(stay, n, day, zones, reload) {
   );
 }
 
-async function deleteStay({ id }, reload) {
+async function deleteStay({ id, properties: { left } }, reload) {
   if (!(await confirmed("Delete this stay?", "Its raw fixes go too. This cannot be undone.", "Delete"))) return;
   await request("DELETE", `/v1/me/stays/${id}`);
+  if (Date.parse(arrivals.latest?.stay?.properties.arrived) <= Date.parse(left)) forgetArrival();
   await reload();
 }

@@ -5,6 +5,7 @@ import { download, request } from "../../api.js";
 import { action, confirmed, heading } from "../../controls.js";
 import { el } from "../../dom.js";
 import { icon } from "../../icons.js";
+import { forgetArrival } from "../../live/arrivals.js";
 import { describeUnsent, unsent } from "../../live/unsent.js";
 import { session } from "../../session.js";
 import { toast } from "../../toast.js";
@@ -60,6 +61,7 @@ function deleting() {
   async function history() {
     if (!(await confirmed("Delete all your history?", "Every stay and fix goes. This cannot be undone.", "Delete history"))) return;
     await request("DELETE", "/v1/me/stays");
+    forgetArrival();
     toast("Your history has been deleted.");
   }
   async function everything() {

@@ -17,7 +17,8 @@ export function phones(lifetime) {
     const reported = (await get("/v1/me/devices", {}, signal)).devices;
     return reported.length ? el("ul.outcomes", {}, reported.map(deviceRow)) : el("p", {}, "None has reported yet.");
   });
-  const looking = setInterval(() => !document.hidden && devices.closest("details").open && devices.reload(), LOOK_EVERY_MS);
+  const isDue = () => !document.hidden && devices.closest("details").open && !devices.ariaBusy; // a reload would drop a slow answer
+  const looking = setInterval(() => isDue() && devices.reload(), LOOK_EVERY_MS);
   lifetime.addEventListener("abort", () => clearInterval(looking));
   async function begin() {
     const query = { ingest_url: session.settings.ingest_url ?? location.origin };
