@@ -39,6 +39,7 @@ def test_replacing_the_full_token_ends_those_of_all_devices(instance, user):
 
 def test_a_kind_in_the_body_signs_no_device_out(user):
     assert user.query.post("/v1/me/token", json={"kind": "send"}).status_code == 422
+    assert user.query.post("/v1/me/tokens", json={"label": "tablet"}).status_code == 422
     user.flush()
     assert statuses(user) == [200]
 

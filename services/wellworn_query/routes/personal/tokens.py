@@ -50,11 +50,13 @@ async def get_tokens(request: Request, me: Me) -> dict[str, list[MyToken]]:
 
 @router.post("/v1/me/tokens", status_code=201, summary="Make a full token for one more device")
 async def post_tokens(
+    request: Request,
     me: Me,
     context: TheContext,
     label: Annotated[str, Query(max_length=50, description="To tell it from the others")] = "",
 ) -> AddedToken:
     """The others keep working. It is shown once: only its hash is stored."""
+    await refuse_body(request)
     if label != printable(label):
         raise InvalidInput("label: use printable characters")
     token, id = await context.tokens.add_full_token(me, label)

@@ -102,8 +102,11 @@ class Database:
                 socket_connect_timeout=_TIMEOUT_S,
                 retry=Retry(NoBackoff(), 1, (ConnectionError,)),  # after a restart, the connection is dead
             )
-        except ValueError as error:
-            raise InvalidInput(f"WELLWORN_REDIS_URL: {error}") from None
+        except ValueError:  # whose message may quote the password
+            raise InvalidInput(
+                "WELLWORN_REDIS_URL: give redis://[:PASSWORD@]HOST[:PORT][/NUMBER], "
+                "with any /, ? or # in the password percent-encoded"
+            ) from None
         self._pipelines = Batcher(self._execute)
         self._readers: dict[tuple[str, ...], Batcher[str]] = {}
         self._hangs = False

@@ -1,9 +1,11 @@
 """The HTTP server, over a real socket."""
 
 import asyncio
+import errno
 import re
 import socket
 from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 from fastapi import FastAPI, Request, Response
@@ -11,6 +13,7 @@ from fastapi.responses import StreamingResponse
 
 from wellworn.adapters.web.requests.bodies import MEBIBYTE, read_body
 from wellworn.adapters.web.server import connections, serving
+from wellworn.errors import InvalidInput
 from wellworn_cli.local.servers import LOOPBACK
 
 PATIENCE_S = 0.5
@@ -180,3 +183,12 @@ async def test_when_full_the_longest_silent_gives_way_and_never_one_being_answer
     await until(lively, b"whole")
     server.released.set()
     await until(answered, b"held")
+
+
+def test_the_advice_names_the_option_that_is_wrong(monkeypatch):
+    with pytest.raises(InvalidInput, match="another --port"):
+        serving.bind("127.0.0.1", 70_000)
+    for fault in (socket.gaierror(), OSError(errno.EADDRNOTAVAIL, "not an address of this machine")):
+        monkeypatch.setattr(socket.socket, "bind", Mock(side_effect=fault))
+        with pytest.raises(InvalidInput, match="another --host"):
+            serving.bind("127.0.0.1", 0)

@@ -1,6 +1,7 @@
 """Runs a service's HTTP app beside its background work, until it is told to stop."""
 
 import asyncio
+import errno
 import gc
 import signal
 import socket
@@ -31,7 +32,9 @@ def bind(host: str, port: int) -> socket.socket:
         listener.bind((host, port))
     except (OSError, OverflowError) as error:
         listener.close()
-        raise InvalidInput(f"cannot listen on {host}:{port}: {error}. Choose another --port") from None
+        is_host = isinstance(error, socket.gaierror) or getattr(error, "errno", 0) == errno.EADDRNOTAVAIL
+        remedy = f"Choose another {'--host' if is_host else '--port'}"
+        raise InvalidInput(f"cannot listen on {host}:{port}: {error}. {remedy}") from None
     return listener
 
 
