@@ -11,6 +11,7 @@ from tests.unit.finding.asking import Guide
 from wellworn.core.packing import pack
 from wellworn.errors import InvalidInput
 from wellworn.formats.catalogs.extract import read_map
+from wellworn.formats.catalogs.osm.categories import sort_of
 from wellworn.geo import Box, Circle
 from wellworn.maps.city_map import unpack_map
 from wellworn.maps.details import Mark
@@ -275,3 +276,8 @@ def test_monacos_best_are_what_a_visitor_expects(datasets):
     }
     assert {"Casino de Monte Carlo", "Jardin Exotique"} <= set(best[:10])
     assert not any(word in name for name in best for word in ("Ambassade", "Consulat", "Pharmacie"))
+
+
+def test_a_shops_kind_is_in_plain_words():
+    kinds = [sort_of({"shop": each, "name": "A"}).category for each in ("doityourself", "shoes", "toys")]
+    assert kinds == ["hardware shop", "shoe shop", "toy shop"]
