@@ -16,6 +16,7 @@ from tests.dask_cluster import DaskCluster, children_of
 from tests.faults.faults import is_gone, kill
 from tests.instances import iso, run_wellworn, running_instance, wait_for
 from tests.tracks import DAY, HOUR, NOON
+from wellworn.regions.manifest import RegionEntry
 
 TOWNS = [(41.123456, 2.654321 + 3 * number) for number in range(4)]
 # Whatever such a worker holds goes to its disk at once, and a copy stays there to be looked at.
@@ -98,7 +99,9 @@ def test_builds_wait_for_the_cluster_outlast_a_worker_and_leave_nothing_on_it(tm
         assert not [each for each in instance.descendants() if "wellworn_model.job_runner" in each.cmdline()]
 
         files = [each.read_bytes() for each in cluster.disk.rglob("*") if each.is_file()]
-        assert any(b"Listing" in each for each in files), "the worker wrote its results to disk"
+        assert any(RegionEntry.__name__.encode() in each for each in files), (
+            "the worker wrote its results to disk"
+        )
         written = b"".join(files) + cluster.logs().encode()
         password = json.loads((instance.data / "servers.json").read_text())["redis_url"].split("@")[0][-16:]
         private = [password.encode(), b"guest-", b"41.1234", struct.pack("d", 41.123456)]
