@@ -43,14 +43,14 @@ class Context:
         self.street_tiles = StreetTiles()
         self.timelines = Timelines(self.histories, settings.stay_rules)
         self.opinions, self.follow_ups = KnownOpinions(self.accounts), FollowUps(database)
-        self.planning_turns = PlanQueue()
+        self.plan_queue = PlanQueue()
         self.progress = ProgressCounter(database)
         self.demo_token: str | None = None  # of a simulated traveller whom any visitor may try
 
     async def load(self) -> None:
         """All that a first request would else wait for: compiled code, the model, and maps with indexes."""
         await asyncio.to_thread(warm_up)
-        await self.planning_turns.run(lambda: None)  # its thread begins by loading the solver
+        await self.plan_queue.run(lambda: None)  # its thread begins by loading the solver
         await self.model_holder.refresh()
         await self.map_holder.refresh()
         await self.finders.current()

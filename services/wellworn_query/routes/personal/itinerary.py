@@ -47,7 +47,7 @@ async def get_itinerary(request: Request, caller: Identity, asked: Asked) -> Res
     What cannot be done gets a 422 with a `code`, and `remedies`: changes to the query that would help.
     """
     context, languages = context_of(request), languages_of(request, asked.lang)
-    async with (turns := context.planning_turns).of(_name_of(caller)):
+    async with (queue := context.plan_queue).of(_name_of(caller)):
         finder = await context.finders.current()
         try:
             make = await prepare(
@@ -56,7 +56,7 @@ async def get_itinerary(request: Request, caller: Identity, asked: Asked) -> Res
                 languages,
                 lambda area: asker_of(context, finder, caller, asked.visited, area=area),
             )
-            answer = await turns.run(make)
+            answer = await queue.run(make)
         except Impossible as refusal:
             notice = refusal.notice
             return problem(
@@ -68,7 +68,7 @@ async def get_itinerary(request: Request, caller: Identity, asked: Asked) -> Res
             )
         if (name := asked.format) == "geojson":
             return in_languages(answer)
-        return await turns.run(lambda: _file(name, ShownPlan.model_validate_json(encode(answer))))
+        return await queue.run(lambda: _file(name, ShownPlan.model_validate_json(encode(answer))))
 
 
 @route(
@@ -81,10 +81,10 @@ async def get_itinerary(request: Request, caller: Identity, asked: Asked) -> Res
 )
 async def download_itinerary(request: Request, caller: Identity, asked: Download) -> Response:
     """Send an answer of `GET /v1/itinerary` as it came. Nothing is planned or looked up again."""
-    turns = context_of(request).planning_turns
-    async with turns.of(_name_of(caller)):
+    queue = context_of(request).plan_queue
+    async with queue.of(_name_of(caller)):
         plan = await _SHOWN.read(request)
-        return await turns.run(lambda: _file(asked.format, plan))
+        return await queue.run(lambda: _file(asked.format, plan))
 
 
 def _name_of(caller: Identity) -> str:

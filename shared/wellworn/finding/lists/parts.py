@@ -27,7 +27,7 @@ _WORTH_OF_SAVING = 0.7
 async def view_for(
     finder: Finder, area: Area | None, place_filter: PlaceFilter, index: Literal["tree", "search"] = "tree"
 ) -> View:
-    """Whose sources are ready to be screened."""
+    """Whose sources are ready to be filtered."""
     view = await finder.view(area)
     for source in view.sources:
         await source.prepare(index, place_filter.at if place_filter.opening else None)

@@ -12,7 +12,7 @@ const FAULTS = {
 };
 const OPTIONS = { enableHighAccuracy: true, maximumAge: 0, timeout: 20_000 };
 const RECENT_MS = 30_000;
-export const PATIENCE_MS = 300; // for a position, before a view is shown without it
+const PATIENCE_MS = 300; // for a position, before a view is shown without it
 
 let latest;
 
@@ -77,3 +77,6 @@ export async function knownSpot() {
   const isAllowed = latest || (await navigator.permissions?.query({ name: "geolocation" }))?.state === "granted";
   return tappedSpot() ?? (isAllowed ? await findMe().catch(() => null) : null);
 }
+
+/** What `locating` gives, or nothing if a view should not wait for it any longer. */
+export const unlessSlow = (locating) => Promise.race([locating, new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);

@@ -9,7 +9,7 @@ import { sequenceRoute } from "../chart/routes.js";
 import { action, heading, segments, toggle } from "../controls.js";
 import { el } from "../dom.js";
 import { icon } from "../icons.js";
-import { PATIENCE_MS, knownSpot, positionAt, queryAt } from "../live/position.js";
+import { knownSpot, positionAt, queryAt, unlessSlow } from "../live/position.js";
 import { filterChips, filterQuery, isFiltered, morePlaces, noMatch, searchBox, searched } from "../places/filters.js";
 import { placeList, rowText, sequenceList, summary } from "../places/lists.js";
 import { opinions } from "../places/opinions.js";
@@ -39,7 +39,7 @@ export function explore(lifetime) {
   async function matches(signal) {
     if (!history.state.beforeSearch) remember({ beforeSearch: presentView() });
     const [lat, lon] = history.state.beforeSearch.map((degrees) => degrees.toFixed(3));
-    const spot = await Promise.race([knownSpot(), new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
+    const spot = await unlessSlow(knownSpot());
     const isHere = spot && positionAt(spot).distanceTo([lat, lon]) < HERE_M;
     const answer = await get("/v1/places", { ...filterQuery(), ...(isHere ? queryAt(spot) : { lat, lon }) }, signal);
     title.textContent = "Best matches";

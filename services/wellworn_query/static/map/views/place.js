@@ -10,7 +10,7 @@ import { wayRoute } from "../chart/routes.js";
 import { action, heading, outward } from "../controls.js";
 import { el, fill } from "../dom.js";
 import { icon } from "../icons.js";
-import { PATIENCE_MS, findMe, knownSpot, positionAt, queryAt, standAt, tappedSpot } from "../live/position.js";
+import { findMe, knownSpot, positionAt, queryAt, standAt, tappedSpot, unlessSlow } from "../live/position.js";
 import { busyChart, openingHours } from "../places/hours.js";
 import { line, placeList, section } from "../places/lists.js";
 import { changeOpinion, opinionButtons, opinions } from "../places/opinions.js";
@@ -36,7 +36,7 @@ export function place(lifetime) {
   });
 
   const details = loaded(lifetime, async (signal) => {
-    await Promise.race([locating, new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
+    await unlessSlow(locating);
     isShown = true;
     const [found, dismissed] = await Promise.all([
       id && getPlace(id, queryAt(spot), signal),
